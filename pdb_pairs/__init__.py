@@ -1,0 +1,1 @@
+"""Lists of unbound/bound PDB pairs, ids only."""

@@ -1,0 +1,1 @@
+"""The Python API: each workflow joins the stages for one task."""
