@@ -1,3 +1,21 @@
 """Place, check and classify the water in protein structures."""
 
+from importlib import import_module
+from typing import Any
+
 __version__ = "0.1.0"
+
+# Public name -> its module, imported on first use so that each task loads only what it needs.
+_EXPORTS = {
+    "Result": "solvsite.results",
+    "SolvsiteError": "solvsite.errors",
+    "predict": "solvsite.workflows.predict",
+    "read_structure": "solvsite.structure",
+}
+__all__ = list(_EXPORTS)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _EXPORTS:
+        raise AttributeError(f"module 'solvsite' has no attribute {name!r}")
+    return getattr(import_module(_EXPORTS[name]), name)

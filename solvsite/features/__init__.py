@@ -1,0 +1,1 @@
+"""What a classifier knows about a point."""

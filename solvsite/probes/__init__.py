@@ -1,0 +1,1 @@
+"""Points near the surface: the thesis's non-sites, and learned water placement."""

@@ -1,0 +1,63 @@
+"""Structure files as text, and their parsing by gemmi."""
+
+import gzip
+import io
+import re
+import zlib
+from pathlib import Path
+
+import gemmi
+
+from solvsite.errors import SolvsiteError
+from solvsite.structure import limits
+
+# A four-letter water name spills into the column that gemmi reads as part of the chain id.
+WIDE_WATER_NAME = re.compile(r"^((?:ATOM  |HETATM).{11})(?:TIP[345]|SPCE)", re.MULTILINE)
+STRUCTURE_SUFFIX = re.compile(r"(\.(pdb\d*|ent|cif|mmcif|pdbx|brk))?(\.gz)?$", re.IGNORECASE)
+
+
+def file_stem(path: Path) -> str:
+    """`1ahc` for `1ahc.pdb.gz`."""
+    stem = STRUCTURE_SUFFIX.sub("", path.name)
+    return stem if stem and stem != path.name else path.stem
+
+
+def read_text(path: Path) -> str:
+    """The text of a file, gzipped or not."""
+    try:
+        with path.open("rb") as raw:
+            stream = gzip.GzipFile(fileobj=raw) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
+            text = io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace")
+            pieces, size = [], 0
+            while piece := text.read(1 << 22):
+                pieces.append(piece)
+                size += len(piece)
+                if size > limits.MAX_FILE_BYTES:
+                    raise SolvsiteError(f"it holds over {limits.MAX_FILE_BYTES:,} bytes, which is solvsite's limit.")
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise SolvsiteError(f"the gzip file is truncated or damaged ({error}). Copy or download it again.") from None
+    except OSError as error:
+        raise SolvsiteError(f"{error.strerror}. Check the path.") from None
+    return "".join(pieces)
+
+
+def parse_text(text: str) -> gemmi.Structure:
+    """Parse PDB or mmCIF, whichever the text is."""
+    if not text or text.isspace():
+        raise SolvsiteError("the file is empty. Copy or download it again.")
+    if text[:1000].lstrip().startswith("<"):
+        raise SolvsiteError("this is an HTML or XML page, not a PDB or mmCIF file. Download it again.")
+    if "TIP" in text or "SPCE" in text:
+        text = WIDE_WATER_NAME.sub(r"\1HOH ", text) if "_atom_site." not in text else text
+    try:
+        try:
+            parsed = gemmi.read_structure_string(text, format=gemmi.CoorFormat.Detect)
+        except RuntimeError as error:
+            if "charge" not in str(error):
+                raise
+            # Old entries keep their id and a line number where the element and charge now go.
+            parsed = gemmi.read_pdb_string(text, max_line_length=72)
+    except (RuntimeError, ValueError, IndexError) as error:
+        cause = " ".join(str(error).split())[:200]
+        raise SolvsiteError(f"it is truncated, damaged or not a PDB or mmCIF file ({cause}).") from None
+    return parsed
