@@ -9,6 +9,7 @@ __version__ = "0.1.0"
 _EXPORTS = {
     "Result": "solvsite.results",
     "SolvsiteError": "solvsite.errors",
+    "annotate": "solvsite.workflows.annotate",
     "predict": "solvsite.workflows.predict",
     "read_structure": "solvsite.structure",
 }

@@ -1,11 +1,13 @@
 """The plain result that `predict` and `annotate` return, and that every export reads."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from solvsite.structure import Structure
+from solvsite.structure.edit import Edit
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,6 +24,7 @@ class Result:
     atom_rows: np.ndarray  # each row's water in `structure.atoms`, or -1 for a site
     notes: tuple[str, ...] = ()
     details: dict[str, Any] = field(default_factory=dict)  # models, thresholds, an explanation: all JSON-ready
+    edit: Edit | None = None  # what the pdb and cif formats change in the model; None adds every site
 
     def __len__(self) -> int:
         return len(self.atom_rows)
@@ -33,6 +36,21 @@ class Result:
     @property
     def is_water(self) -> np.ndarray:
         return self.atom_rows >= 0
+
+    @property
+    def is_annotation(self) -> bool:
+        return "action" in self.columns
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        """Each row's name for people: `A/HOH 301`, or `site 1` for the first site."""
+        ids = zip(*(self.columns[name].tolist() for name in ("chain", "resnum", "icode", "altloc")), strict=True)
+        site_number = np.cumsum(~self.is_water).tolist()
+        labels = [
+            f"{chain}/HOH {resnum}{icode}{altloc and ':'}{altloc}".removeprefix("/") if resnum else f"site {number}"
+            for (chain, resnum, icode, altloc), number in zip(ids, site_number, strict=True)
+        ]
+        return np.array(labels, str)
 
     def to_dataframe(self) -> "pd.DataFrame":
         import pandas as pd
