@@ -14,12 +14,19 @@ from solvsite.structure import limits
 # A four-letter water name spills into the column that gemmi reads as part of the chain id.
 WIDE_WATER_NAME = re.compile(r"^((?:ATOM  |HETATM).{11})(?:TIP[345]|SPCE)", re.MULTILINE)
 STRUCTURE_SUFFIX = re.compile(r"(\.(pdb\d*|ent|cif|mmcif|pdbx|brk))?(\.gz)?$", re.IGNORECASE)
+STRUCTURE_FACTORS = re.compile(r"^r\w{4}sf\.ent|-sf\.cif", re.IGNORECASE)
 
 
 def file_stem(path: Path) -> str:
     """`1ahc` for `1ahc.pdb.gz`."""
     stem = STRUCTURE_SUFFIX.sub("", path.name)
     return stem if stem and stem != path.name else path.stem
+
+
+def has_structure_suffix(name: str) -> bool:
+    """Whether a folder's file is worth reading. The archive's structure factors are in .ent and .cif files too."""
+    suffix = STRUCTURE_SUFFIX.search(name)
+    return bool(suffix and suffix[1]) and not STRUCTURE_FACTORS.search(name)
 
 
 def read_text(path: Path) -> str:
