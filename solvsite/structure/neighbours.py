@@ -46,7 +46,7 @@ class Neighbours:
 
     def _reduce(self, operation: np.ufunc, values: np.ndarray, default: float) -> np.ndarray:
         filled = np.diff(self.start) > 0
-        result = np.full((len(filled), *values.shape[1:]), default)
+        result = np.full((len(filled), *values.shape[1:]), default, np.float64)
         result[filled] = operation.reduceat(values, self.start[:-1][filled], dtype=np.float64)
         return result
 
