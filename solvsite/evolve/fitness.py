@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from solvsite.evolve.bayes import Histograms
 from solvsite.evolve.knn import NO_ROWS, NeighbourIndex, as_labels, as_rows, unit_scale
 from solvsite.evolve.knn_kernel import vote
+from solvsite.evolve.lanes import WIDTH
 from solvsite.evolve.settings import Settings
 
 
@@ -57,6 +58,15 @@ def _tally_bayes(
             correct[member, labels[row]] += decisions[row] == labels[row]
 
 
+def _group_neighbours(rows: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """Reorder so that each block of queries lies close together; the kernel then keeps fewer rows per block."""
+    if len(order) <= WIDTH:
+        return order
+    order = order[np.argsort(rows[order, rows[order].var(axis=0).argmax()], kind="stable")]
+    half = -(-len(order) // (2 * WIDTH)) * WIDTH
+    return np.concatenate([_group_neighbours(rows, order[:half]), _group_neighbours(rows, order[half:])])
+
+
 class Fitness:
     """Call with (sets, features) weights and (sets,) values of k for their costs. Safe to call from several threads.
 
@@ -84,7 +94,9 @@ class Fitness:
         self._class_sizes = np.bincount(self._labels, minlength=self.n_classes)
         if self.settings.classifier == "knn":
             self._index = NeighbourIndex(train, train_labels, self.n_classes)
-            self._own_rows = np.argsort(self._index.order).astype(np.int64) if tune is None else NO_ROWS
+            order = _group_neighbours(self._tune, np.arange(len(self._tune)))
+            self._tune, self._labels = self._tune[order], self._labels[order]
+            self._own_rows = self._index.places[order] if tune is None else NO_ROWS
             self._workspaces: SimpleQueue = SimpleQueue()
         else:
             histograms = Histograms.fit(train, train_labels, self.n_classes)

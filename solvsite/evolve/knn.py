@@ -55,8 +55,10 @@ class NeighbourIndex:
     def __init__(self, train: ArrayLike, labels: ArrayLike, n_classes: int) -> None:
         train = as_rows(train)
         labels = as_labels(labels, len(train), n_classes)
-        self.order = np.argsort(labels.astype(np.min_scalar_type(n_classes)), kind="stable")
-        self.columns = np.ascontiguousarray(train.take(self.order, axis=0).T)
+        order = np.argsort(labels.astype(np.min_scalar_type(n_classes)), kind="stable")
+        self.columns = np.ascontiguousarray(train.take(order, axis=0).T)
+        self.places = np.empty(len(order), np.int64)  # Where each given row went.
+        self.places[order] = np.arange(len(order))
         self.class_ends = np.cumsum(np.bincount(labels, minlength=n_classes), dtype=np.int64)
 
     def vote(self, queries: ArrayLike, k: int, weights: ArrayLike | None = None) -> Votes:
@@ -65,8 +67,7 @@ class NeighbourIndex:
 
     def vote_leave_one_out(self, k: int, weights: ArrayLike | None = None) -> Votes:
         """Votes and decisions for each training row, in the order given, by all the others."""
-        own_rows = np.argsort(self.order).astype(np.int64)
-        return self._vote(np.ascontiguousarray(self.columns.T[own_rows]), own_rows, k, weights)
+        return self._vote(np.ascontiguousarray(self.columns.T[self.places]), self.places, k, weights)
 
     def _vote(self, queries: np.ndarray, own_rows: np.ndarray, k: int, weights: ArrayLike | None) -> Votes:
         n_features, n_rows = self.columns.shape

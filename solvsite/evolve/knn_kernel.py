@@ -14,7 +14,7 @@ their logarithms.
 from typing import Any
 
 import numpy as np
-from numba import float32, float64, int32, njit
+from numba import float32, float64, int32, intp, njit
 
 from solvsite.evolve.lanes import (
     WIDTH,
@@ -37,7 +37,7 @@ FAR = 0x7F800000  # The key of infinity.
 
 # Wrappers and reference counts would double the compile time, and nothing here allocates.
 _LEAN: dict[str, Any] = {"no_cfunc_wrapper": True, "_nrt": False, "error_model": "numpy"}
-_inner: Any = njit(no_cpython_wrapper=True, **_LEAN)
+_inner: Any = njit(**(_LEAN | {"no_cpython_wrapper": True}))
 
 
 @_inner
@@ -79,7 +79,7 @@ def _kth_key(keys: np.ndarray, n_rows: int, k: int, slack: int, scratch: np.ndar
         low = lesser(low, key)
         high = where(inside, greater(high, key), high)
         n_upto = where(inside, n_upto + one, n_upto)
-    source = keys
+    source, least = keys, splat(-(2**31), int32)
     passes = 0
     while True:
         high = where(wanted <= n_under + one, low, high)
@@ -87,28 +87,29 @@ def _kth_key(keys: np.ndarray, n_rows: int, k: int, slack: int, scratch: np.ndar
         if not any_lane(searching):
             return high
         # Counts grow as a power of distance, so interpolate between logarithms. Halving bounds the worst case.
-        first = reinterpret(convert(n_under + one, float32))
-        target = reinterpret(convert(wanted, float32) + splat(0.5 * slack + 0.25, float32))
-        share = convert(target - first, float32) / convert(reinterpret(convert(n_upto, float32)) - first, float32)
+        under, upto = reinterpret(convert(n_under + one, float32)), reinterpret(convert(n_upto, float32))
+        aim = reinterpret(splat(k + 0.5 * slack + 0.25, float32))
+        share = convert(aim - under, float32) / convert(upto - under, float32)
         passes += 1
         if passes > 4 and passes % 2:
             share = splat(0.5, float32)
         step = convert(where(searching, share, splat(0, float32)) * convert(high - low, float32), int32)
         guess = lesser(low + step, high - one)
-        span = where(searching, high, splat(-1, int32))
-        count, below, above, n_kept = n_under, low, high, 0
+        # Adding these wraps round, and puts `low`, or the key after `guess`, at the least int32. One comparison
+        # then tests a range, and the extremes are the keys on either side of the guess.
+        from_low, from_guess = least - low, least - guess - one
+        last_counted, end = guess + from_low, where(searching, high + from_low + one, least)
+        count, below, above, n_kept = n_under, least, least - one, 0
         for row in range(n_rows):
             key = load(source, row)
-            live, under = low <= key, key <= guess
-            count = where(live & under, count + one, count)
-            below = where(under, greater(below, key), below)
-            above = where(under, above, lesser(above, key))
+            count = where(key + from_low <= last_counted, count + one, count)
+            below, above = greater(below, key + from_guess), lesser(above, key + from_guess)
             store(scratch, n_kept, key)
-            n_kept += any_lane(live & (key <= span))
+            n_kept += any_lane(key + from_low < end)
         source, n_rows = scratch, n_kept
         enough, short = searching & (wanted <= count), searching & (count < wanted)
-        high, n_upto = where(enough, below, high), where(enough, count, n_upto)
-        low, n_under = where(short, above, low), where(short, count, n_under)
+        high, n_upto = where(enough, below - from_guess, high), where(enough, count, n_upto)
+        low, n_under = where(short, above - from_guess, low), where(short, count, n_under)
 
 
 @_inner
@@ -188,15 +189,20 @@ def vote(
     n_rows, n_queries, n_classes = columns.shape[1], len(queries), len(class_ends)
     n_on = 0
     for feature in range(len(weights)):
-        if weights[feature] != 0:
-            for row in range(n_rows):
-                points[row >> 3, n_on, row & 7] = columns[feature, row] * weights[feature]
+        weight = weights[feature]
+        if weight != 0:
+            for tile in range(n_rows // TILE):
+                for place in range(TILE):
+                    points[tile, n_on, place] = columns[feature, tile * TILE + place] * weight
+            for place in range(n_rows % TILE):
+                points[-1, n_on, place] = columns[feature, n_rows // TILE * TILE + place] * weight
             on[n_on] = feature
             n_on += 1
     rank = k + (len(own_rows) > 0)
-    n_groups = len(points) if len(points) < 6 * rank + 64 else 6 * rank + 64
+    n_groups = len(points) if len(points) < 3 * rank + 64 else 3 * rank + 64
     relative = (n_on + 8) * 2.0**-23
     far, zero = splat(FAR, int32), splat(0, int32)
+    exactly = intp(0)  # A literal 0 would compile _kth_key a second time.
 
     for first in range(0, n_queries, WIDTH):
         n_lanes = WIDTH if first + WIDTH < n_queries else n_queries - first
@@ -226,7 +232,7 @@ def vote(
                 n_kept += any_lane(key <= reach)
             ends[label], start = n_kept, class_ends[label]
 
-        kth = _kth_key(keys, n_kept, k, n_kept * 0, scratch, bound)
+        kth = _kth_key(keys, n_kept, k, exactly, scratch, bound)
         limit = _widen(kth, relative, error)
         clear = not any_lane(splat(k, int32) < _count(keys, ends, limit, reached))
         if not clear:
@@ -241,7 +247,7 @@ def vote(
                     excess = _exact_distance(columns, kept[row], weights, on, n_on, exact) - base
                     rekeyed = where(doubtful, greater(reinterpret(convert(excess, float32)), zero), rekeyed)
                 store(keys, row, rekeyed)
-            edge = reinterpret(_kth_key(keys, n_kept, k, n_kept * 0, scratch, far - splat(1, int32)))
+            edge = reinterpret(_kth_key(keys, n_kept, k, exactly, scratch, far - splat(1, int32)))
             tolerance = (reinterpret(floor) + edge) * splat(TIE_TOLERANCE, float32)
             limit = reinterpret(edge + tolerance)
             _count(keys, ends, limit, reached)

@@ -77,9 +77,9 @@ def evolutionary_programming(
         _flip_bits(new_masks, settings, rng)
         children = evaluate(new_values, new_masks)
         winners = play_tournament(np.concatenate([population.costs, children.costs]), settings.opponents, rng)
-        pairs = zip((values, steps, masks, *population), (new_values, new_steps, new_masks, *children), strict=True)
-        values, steps, masks, *survivors = (np.concatenate(pair)[winners] for pair in pairs)
-        population = Population(*survivors)
+        values, steps = np.vstack([values, new_values])[winners], np.vstack([steps, new_steps])[winners]
+        masks = np.vstack([masks, new_masks])[winners]
+        population = Population(*(np.concatenate(pair)[winners] for pair in zip(population, children, strict=True)))
 
 
 OPTIMISERS = {"ga": genetic_algorithm, "ep": evolutionary_programming}
