@@ -10,7 +10,10 @@ _EXPORTS = {
     "Result": "solvsite.results",
     "SolvsiteError": "solvsite.errors",
     "annotate": "solvsite.workflows.annotate",
+    "fetch": "solvsite.structure.download",
     "predict": "solvsite.workflows.predict",
+    "predict_batch": "solvsite.workflows.batch",
+    "annotate_batch": "solvsite.workflows.batch",
     "read_structure": "solvsite.structure",
 }
 __all__ = list(_EXPORTS)

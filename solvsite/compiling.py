@@ -1,8 +1,9 @@
 """Telling the user why the first run is slow."""
 
 import sys
+from typing import Any
 
-_listeners = []
+_listeners: list[Any] = []
 
 
 def announce() -> None:

@@ -1,11 +1,17 @@
 """Assembles the commands. Each imports its workflow when it runs, since start-up is most of a prediction."""
 
+import os
 import sys
 from importlib import import_module
+from typing import Any
 
 import typer
 
+from solvsite import compiling
 from solvsite.errors import SolvsiteError
+from solvsite.workflows.parallel import ONE_THREAD
+
+UsageError: Any = typer.BadParameter.__base__  # Typer does not export it
 
 # Command name -> module of this package, which defines a function or a Typer group of that name.
 COMMANDS = {
@@ -52,8 +58,26 @@ def build_app(names: list[str]) -> typer.Typer:
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     names = arguments[:1] if arguments and arguments[0] in COMMANDS else list(COMMANDS)
+    if names in (["predict"], ["annotate"]) and "numpy" not in sys.modules:
+        # As in a batch's workers: results then match to the last bit, and BLAS starts faster.
+        os.environ.update(ONE_THREAD)
+    if len(names) == 1 and names != ["fetch"] and "--help" not in arguments:
+        compiling.announce()
     try:
-        build_app(names)(arguments, prog_name="solvsite")
-    except (SolvsiteError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(1)
+        status = build_app(names)(arguments or ["--help"], prog_name="solvsite", standalone_mode=False)
+    except UsageError as error:
+        message, command = error.format_message(), error.ctx.command_path if error.ctx else "solvsite"
+        print(message if "Usage:" in message else f"Error: {message}\nSee `{command} --help`.", file=sys.stderr)
+        sys.exit(2)
+    except SolvsiteError as error:
+        sys.exit(_complain(str(error)))
+    except OSError as error:
+        sys.exit(_complain(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."))
+    except MemoryError:
+        sys.exit(_complain("ran out of memory. Use a machine with more, or split the input."))
+    sys.exit(status if isinstance(status, int) else 0)
+
+
+def _complain(message: str) -> int:
+    print(f"Error: {message}", file=sys.stderr)
+    return 1

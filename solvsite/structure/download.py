@@ -3,17 +3,21 @@
 import gzip
 import os
 import re
+import tempfile
 import time
 import zlib
 from pathlib import Path
+from threading import Lock
+from typing import IO
 
 from solvsite.errors import SolvsiteError
-from solvsite.files import atomic_path
+from solvsite.files import write_atomically
 
 PDB_ID = re.compile(r"[1-9][a-z0-9]{3}|pdb_[a-z0-9]{8}", re.IGNORECASE | re.ASCII)
 DEFAULT_MIRROR = "https://files.wwpdb.org/download"
 TIMEOUT_SECONDS = 30.0  # of silence from the server
 RETRY_PAUSES = (1.0, 4.0)  # seconds before the second and third tries
+_WRITING = Lock()  # threads of one process share a temporary name
 
 
 def is_pdb_id(text: str) -> bool:
@@ -54,20 +58,26 @@ def fetch(pdb_id: str, *, mirror: str | None = None, cache: str | os.PathLike[st
     """
     path = Path(cache or cache_folder()) / f"{short_id(pdb_id)}.cif.gz"
     if not path.is_file():
-        with atomic_path(path) as temporary:
-            _download(pdb_id, entry_url(pdb_id, mirror), temporary)
+        # The transfer goes to a nameless file, which a kill cannot leave behind.
+        with tempfile.TemporaryFile() as received:
+            _download(pdb_id, entry_url(pdb_id, mirror), received)
+            received.seek(0)
+            with _WRITING:
+                write_atomically(path, received.read())
     return path
 
 
-def _download(pdb_id: str, url: str, path: Path) -> None:
+def _download(pdb_id: str, url: str, received: IO[bytes]) -> None:
     import pooch
     import requests
     import urllib3
 
     for pause in (*RETRY_PAUSES, None):
         try:
-            pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS, chunk_size=1 << 16)(url, str(path), None)
-            _check_whole(path)
+            received.seek(0)
+            received.truncate()
+            pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS, chunk_size=1 << 16)(url, received, None)
+            _check_whole(received)
             return
         except requests.HTTPError as error:
             status = error.response.status_code if error.response is not None else 0
@@ -89,9 +99,10 @@ def _download(pdb_id: str, url: str, path: Path) -> None:
     raise SolvsiteError(f"{pdb_id}: could not download {url} ({cause}). Check the network, or set SOLVSITE_MIRROR.")
 
 
-def _check_whole(path: Path) -> None:
+def _check_whole(received: IO[bytes]) -> None:
     """gzip's own checksum tells a cut or damaged transfer, and an error page, from the entry."""
-    with gzip.open(path) as stream:
+    received.seek(0)
+    with gzip.GzipFile(fileobj=received, mode="rb") as stream:
         if not stream.read(1):
             raise EOFError
         while stream.read(1 << 22):

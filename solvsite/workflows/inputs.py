@@ -3,8 +3,9 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, overload
+from typing import TYPE_CHECKING, Any, overload
 
 from solvsite.errors import SolvsiteError, blaming
 from solvsite.structure.download import fetch, is_pdb_id, short_id
@@ -42,6 +43,41 @@ def expand_inputs(texts: Iterable[str | os.PathLike[str]], *, skip: Path | None 
         for source in _expand(text, skip):
             found.setdefault(source if isinstance(source, str) else os.path.normpath(source.absolute()), source)
     return list(found.values())
+
+
+def is_single(texts: list[str], *, skip: Path | None = None) -> bool:
+    """Whether `texts` is one file or id. A folder or list is a batch even when it holds one entry."""
+    if len(texts) != 1 or (Path(texts[0]).is_dir() and not is_pdb_id(texts[0])):
+        return False
+    sources = _expand(texts[0], skip)
+    return sources == [Path(texts[0])] or (is_pdb_id(texts[0]) and sources == [short_id(texts[0])])
+
+
+def fetch_all(
+    texts: Iterable[str], *, mirror: str | None = None, cache: Path | None = None, jobs: int = 4
+) -> Iterator[Path | SolvsiteError]:
+    """Download ids and lists of ids, `jobs` at a time. Yields each one's path or error, in order."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    def attempt(pdb_id: str) -> Path | SolvsiteError:
+        try:
+            return fetch(pdb_id, mirror=mirror, cache=cache)
+        except SolvsiteError as error:
+            return error
+
+    ids = (map(str, (not is_pdb_id(text) and _read_list(Path(text))) or [text]) for text in texts)
+    with ThreadPoolExecutor(jobs) as threads:
+        yield from threads.map(attempt, dict.fromkeys(chain.from_iterable(ids)))
+
+
+def option_files(options: dict[str, Any]) -> dict[str, Path]:
+    """The options of `predict` or `annotate` that name a file to read."""
+    given = {name: options.get(name) for name in ("model", "ligand", "map")}
+    return {
+        name: Path(value)
+        for name, value in given.items()
+        if isinstance(value, str | os.PathLike) and not (name == "model" and value in ("default", "thesis"))
+    }
 
 
 def input_stem(source: Input) -> str:
@@ -84,7 +120,7 @@ def _read_list(path: Path) -> list[Input]:
     with blaming(path):
         lines = [line.strip() for line in read_text(path).splitlines()]
     listed: list[Input] = []
-    strays = []
+    strays: list[str] = []
     for number, line in enumerate(lines, 1):
         words = re.findall(r"""[^\s,;"']+""", line.partition("#")[0])
         if all(map(is_pdb_id, words)):

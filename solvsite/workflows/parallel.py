@@ -6,11 +6,10 @@ from functools import cache
 from itertools import islice
 from typing import Any, NamedTuple
 
-from threadpoolctl import threadpool_limits
-
 from solvsite.errors import SolvsiteError
 
 CONNECT_SECONDS = 30
+ONE_THREAD = {f"{name}_THREADS": "1" for name in ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "VECLIB_MAXIMUM")}
 
 
 class TaskCrashed(RuntimeError):
@@ -43,7 +42,7 @@ def run_tasks(
 
         yield from run_in_workers(function, items, processes)
     else:
-        with threadpool_limits(1, "blas"):
+        with _one_blas_thread():
             for item in items:
                 yield Outcome(item, *attempt(function, item))
 
@@ -128,6 +127,12 @@ def _attempt_packed(function: bytes, item: bytes) -> tuple[Any, Any]:
 @cache
 def _keep_to_one_thread() -> None:
     """For good, since a Dask worker's other threads may be in the middle of a task."""
-    import numpy  # noqa: F401  (loads BLAS, so that the limit reaches it)
+    _one_blas_thread()
 
-    threadpool_limits(1, "blas")
+
+def _one_blas_thread() -> Any:
+    """Set the limit. Used in a `with` block, it is lifted afterwards."""
+    import numpy  # noqa: F401  (loads BLAS, so that the limit reaches it)
+    from threadpoolctl import threadpool_limits
+
+    return threadpool_limits(1, "blas")

@@ -19,11 +19,7 @@ from typing import Any
 import cloudpickle
 
 from solvsite import compiling
-from solvsite.workflows.parallel import Outcome, TaskCrashed, attempt
-
-ONE_THREAD = dict.fromkeys(
-    ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
-)
+from solvsite.workflows.parallel import ONE_THREAD, Outcome, TaskCrashed, attempt
 
 
 def run_in_workers(function: Callable[[Any], Any], items: list[Any], count: int) -> Generator[Outcome, None, None]:
