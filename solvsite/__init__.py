@@ -10,6 +10,7 @@ _EXPORTS = {
     "Result": "solvsite.results",
     "SolvsiteError": "solvsite.errors",
     "annotate": "solvsite.workflows.annotate",
+    "build_database": "solvsite.workflows.database",
     "fetch": "solvsite.structure.download",
     "predict": "solvsite.workflows.predict",
     "predict_batch": "solvsite.workflows.batch",

@@ -1,0 +1,1 @@
+"""Water models: their training database, votes, calibration and files."""
