@@ -36,7 +36,7 @@ def surface_probes(structure: Structure) -> np.ndarray:
 
 
 def non_sites(structure: Structure, seed: int) -> np.ndarray:
-    """(n, 3) first-shell points with no water: as many as the first-shell waters, and as far from the surface."""
+    """(n, 3) points with no water: as many as the first-shell waters, and as far from the surface."""
     random = np.random.default_rng(seed)
     atoms, waters = structure.atoms[~structure.atoms.is_water], structure.waters
     protein = Grid(atoms.xyz[atoms.is_protein])
@@ -47,7 +47,7 @@ def non_sites(structure: Structure, seed: int) -> np.ndarray:
 
     dots, normals = molecular_surface(atoms)
     points = dots + normals * random.uniform(wanted.min(), wanted.max(), (len(dots), 1))
-    points = points[protein.any_within(points, FIRST_SHELL)]
+    points = points[protein.any_within(points, wanted.max() + _RADIUS.max())]  # not those on a ligand or DNA alone
     points = points[np.diff(find_neighbours(points, waters.xyz, OVERLAP, structure.crystal)[0].start) == 0]
     points = points[thin(points, OVERLAP, random.random(len(points)))]
     return points[_match_values(_height_above_surface(atoms, points), wanted)]
