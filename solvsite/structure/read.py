@@ -11,6 +11,7 @@ import numpy as np
 from solvsite.errors import SolvsiteError, blaming
 from solvsite.structure import limits
 from solvsite.structure.atoms import Atoms
+from solvsite.structure.damage import count_frames
 from solvsite.structure.symmetry import Crystal, find_crystal
 from solvsite.structure.table import in_main_conformer, tabulate
 from solvsite.structure.text import file_stem, parse_text, read_text
@@ -64,11 +65,21 @@ def read_structure(source: Source, *, symmetry: bool = True, model_number: int |
             return _build(source.clone(), source.name or "structure", None, symmetry, model_number)
     path = Path(source)
     with blaming(path):
-        return _build(parse_text(read_text(path)), file_stem(path), path, symmetry, model_number)
+        text = read_text(path)
+        parsed = parse_text(text)
+        frames = count_frames(text) if parsed.input_format == gemmi.CoorFormat.Pdb else 1
+        del text
+        structure = _build(parsed, file_stem(path), path, symmetry, model_number)
+    if frames > 1:
+        note = f"Using the first of {frames} frames; to pick another, part them by MODEL and ENDMDL instead of END."
+        return replace(structure, notes=(note, *structure.notes))
+    return structure
 
 
 def _build(parsed: gemmi.Structure, name: str, path: Path | None, symmetry: bool, number: int | None) -> Structure:
     notes = []
+    if not any(model.count_atom_sites() for model in parsed):
+        raise SolvsiteError("it has no atoms, so it is truncated or not a PDB or mmCIF coordinate file.")
     if number is not None and not 1 <= number <= len(parsed):
         raise SolvsiteError(f"it has no model {number}. Pass --model-number from 1 to {len(parsed)}.")
     if number is None and len(parsed) > 1:
@@ -76,9 +87,9 @@ def _build(parsed: gemmi.Structure, name: str, path: Path | None, symmetry: bool
     number = number or 1
     del parsed[number:]
     del parsed[: number - 1]
-    count = parsed[0].count_atom_sites() if len(parsed) else 0
+    count = parsed[0].count_atom_sites()
     if not count:
-        raise SolvsiteError("it has no atoms, so it is not a PDB or mmCIF coordinate file.")
+        raise SolvsiteError(f"its model {number} has no atoms. Pick another with --model-number.")
     if count > limits.MAX_ATOMS:
         raise SolvsiteError(f"it has {count:,} atoms, and solvsite's limit is {limits.MAX_ATOMS:,}. Split it by chain.")
     parsed.name = name

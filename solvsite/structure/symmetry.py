@@ -77,10 +77,11 @@ class Crystal:
             target = np.ascontiguousarray(transform(self.to_fractional, near.xyz).T)
             margin = radius * np.linalg.norm(self.to_fractional[:3, :3], axis=1)
             low, high = target.min(axis=1) - margin, target.max(axis=1) + margin
-            if len(xyz) * len(self.operations) * np.prod(high - low) > limits.MAX_SYMMETRY_IMAGES:
+            copies_of_one = len(self.operations) * np.prod(high - low)
+            if len(xyz) * copies_of_one > limits.MAX_SYMMETRY_IMAGES or np.prod(high - low + 1) > limits.MAX_CELLS:
                 raise SolvsiteError(
-                    f"the model spans so many unit cells that it has over {limits.MAX_SYMMETRY_IMAGES:,} symmetry "
-                    "images. Check the cell and look for stray atoms, or pass --no-symmetry."
+                    "the model spans so many unit cells that its symmetry images are over solvsite's limit. "
+                    "Check the cell and look for stray atoms, or pass --no-symmetry."
                 )
             to_cartesian = np.linalg.inv(self.to_fractional)
             block = max(1, int(200_000 / np.prod(high - low + 1)))
@@ -125,9 +126,10 @@ def find_crystal(parsed: gemmi.Structure, atoms: Atoms) -> tuple[Crystal | None,
     parsed.setup_cell_images()
     operations = np.array([np.eye(4), *map(_affine, cell.images)])
     to_fractional = _affine(cell.frac)
-    polymer = atoms[atoms.is_polymer & (atoms.occ > 0.5)].xyz
+    firm = atoms.is_polymer & (atoms.occ > 0.5)
+    polymer = atoms.xyz[firm if firm.any() else atoms.is_polymer]
     scale_fits = abs(abs(np.linalg.det(to_fractional)) * cell.volume - 1) < 0.05
-    if not (scale_fits and cell.volume / len(operations) > MIN_VOLUME_PER_ATOM * len(polymer)):
+    if not (scale_fits and cell.volume / len(operations) > MIN_VOLUME_PER_ATOM * max(len(polymer), len(atoms) / 4)):
         return None, "the unit cell cannot hold the model"
     rotations = (np.linalg.inv(to_fractional) @ operations @ to_fractional)[:, :3, :3]
     if np.abs(rotations @ rotations.transpose(0, 2, 1) - np.eye(3)).max() > 0.02:

@@ -52,7 +52,8 @@ def tabulate(parsed: gemmi.Structure) -> Atoms:
         resnum=np.where(resnum == NO_RESIDUE_NUMBER, 0, resnum),
         icode=_characters(flat.icodes),
         altloc=_characters(flat.altlocs),
-        occ=np.round(flat.occ.astype(np.float64), 4),
+        # Simulation programs write zero for every atom, and mean nothing by it.
+        occ=np.round(flat.occ.astype(np.float64), 4) if flat.occ.any() else np.ones(len(xyz)),
         b=np.round(flat.b_iso.astype(np.float64), 4),
         kind=join_polymers(kind, name, xyz, residue, flat.het_flags == ord("H")),
         residue=residue,

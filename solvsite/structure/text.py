@@ -5,14 +5,19 @@ import io
 import re
 import zlib
 from pathlib import Path
+from typing import IO, Any
 
 import gemmi
 
 from solvsite.errors import SolvsiteError
 from solvsite.structure import limits
+from solvsite.structure.damage import check_ending, check_pdb_records
 
 # A four-letter water name spills into the column that gemmi reads as part of the chain id.
 WIDE_WATER_NAME = re.compile(r"^((?:ATOM  |HETATM).{11})(?:TIP[345]|SPCE)", re.MULTILINE)
+CIF_START = re.compile(r"(?:\s++|#.*+)*+(?:data_|\{)", re.IGNORECASE)  # or mmJSON
+PIECE_BYTES = 1 << 22
+KEPT_BYTES = 1 << 26
 STRUCTURE_SUFFIX = re.compile(r"(\.(pdb\d*|ent|cif|mmcif|pdbx|brk))?(\.gz)?$", re.IGNORECASE)
 STRUCTURE_FACTORS = re.compile(r"^r\w{4}sf\.ent|-sf\.cif", re.IGNORECASE)
 
@@ -20,7 +25,8 @@ STRUCTURE_FACTORS = re.compile(r"^r\w{4}sf\.ent|-sf\.cif", re.IGNORECASE)
 def file_stem(path: Path) -> str:
     """`1ahc` for `1ahc.pdb.gz`."""
     stem = STRUCTURE_SUFFIX.sub("", path.name)
-    return stem if stem and stem != path.name else path.stem
+    stem = stem if stem and stem != path.name else path.stem
+    return stem.encode(errors="replace").decode()  # a name in another encoding cannot be written into a text file
 
 
 def has_structure_suffix(name: str) -> bool:
@@ -33,19 +39,35 @@ def read_text(path: Path) -> str:
     """The text of a file, gzipped or not."""
     try:
         with path.open("rb") as raw:
-            stream = gzip.GzipFile(fileobj=raw) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
-            text = io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace")
-            pieces, size = [], 0
-            while piece := text.read(1 << 22):
-                pieces.append(piece)
-                size += len(piece)
-                if size > limits.MAX_FILE_BYTES:
-                    raise SolvsiteError(f"it holds over {limits.MAX_FILE_BYTES:,} bytes, which is solvsite's limit.")
+            stream: Any = gzip.GzipFile(fileobj=raw) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
+            return io.TextIOWrapper(
+                io.BytesIO(_read_within_limits(stream, raw.seekable())), "utf-8-sig", "replace"
+            ).read()
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise SolvsiteError(f"the gzip file is truncated or damaged ({error}). Copy or download it again.") from None
+    except FileNotFoundError:
+        raise SolvsiteError("no such file. Check the path.") from None
     except OSError as error:
         raise SolvsiteError(f"{error.strerror}. Check the path.") from None
-    return "".join(pieces)
+
+
+def _read_within_limits(stream: IO[bytes], can_rewind: bool) -> bytes:
+    """A large file is measured before it is kept, so that refusing one takes little memory."""
+    pieces, size, atoms = [], 0, 0
+    while piece := stream.read(PIECE_BYTES):
+        size += len(piece)
+        if size > limits.MAX_FILE_BYTES:
+            raise SolvsiteError(f"it holds over {limits.MAX_FILE_BYTES:,} bytes, which is solvsite's limit. Split it.")
+        if size >= PIECE_BYTES:
+            atoms += piece.count(b"\nATOM") + piece.count(b"\nHETATM")
+            if atoms > limits.MAX_ATOMS:
+                raise SolvsiteError(f"it has over {limits.MAX_ATOMS:,} atoms, which is solvsite's limit. Split it.")
+        if size <= KEPT_BYTES or not can_rewind:
+            pieces.append(piece)
+    if size > KEPT_BYTES and can_rewind:
+        stream.seek(0)
+        return stream.read(size)
+    return b"".join(pieces)
 
 
 def parse_text(text: str) -> gemmi.Structure:
@@ -54,8 +76,12 @@ def parse_text(text: str) -> gemmi.Structure:
         raise SolvsiteError("the file is empty. Copy or download it again.")
     if text[:1000].lstrip().startswith("<"):
         raise SolvsiteError("this is an HTML or XML page, not a PDB or mmCIF file. Download it again.")
-    if "TIP" in text or "SPCE" in text:
-        text = WIDE_WATER_NAME.sub(r"\1HOH ", text) if "_atom_site." not in text else text
+    if "\0" in text:
+        raise SolvsiteError("it is binary, damaged or UTF-16, not PDB or mmCIF text. Unpack it, or save it as UTF-8.")
+    if not CIF_START.match(text):
+        check_pdb_records(text)
+        if "TIP" in text or "SPCE" in text:
+            text = WIDE_WATER_NAME.sub(r"\1HOH ", text)
     try:
         try:
             parsed = gemmi.read_structure_string(text, format=gemmi.CoorFormat.Detect)
@@ -65,6 +91,7 @@ def parse_text(text: str) -> gemmi.Structure:
             # Old entries keep their id and a line number where the element and charge now go.
             parsed = gemmi.read_pdb_string(text, max_line_length=72)
     except (RuntimeError, ValueError, IndexError) as error:
-        cause = " ".join(str(error).split())[:200]
+        cause = " ".join(str(error).replace("string:", "line ").split())[:200]
         raise SolvsiteError(f"it is truncated, damaged or not a PDB or mmCIF file ({cause}).") from None
+    check_ending(text, parsed)
     return parsed
