@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from solvsite.structure import Structure
+from solvsite.structure.contacts import Contacts, find_contacts
 from solvsite.structure.edit import Edit
 
 if TYPE_CHECKING:
@@ -40,6 +41,17 @@ class Result:
     @property
     def is_annotation(self) -> bool:
         return "action" in self.columns
+
+    @property
+    def is_for_pocket(self) -> bool:
+        """Whether `call` follows `p_pocket` and not `p_conserved`."""
+        return bool(self.details.get("pocket") or self.details.get("ligand"))
+
+    @cached_property
+    def bonds(self) -> Contacts:
+        """Each row's hydrogen bonds and bonds to metals, those to symmetry mates included."""
+        contacts = find_contacts(self.structure, self.xyz, self.atom_rows)
+        return contacts.where(contacts.is_bond)
 
     @cached_property
     def labels(self) -> np.ndarray:

@@ -133,7 +133,7 @@ def _legend(result: Result) -> list[str]:
     if "density" in result.columns:
         meanings["density"] = "height of the map, in units of its rmsd"
     if not result.is_annotation and "model" in result.columns:
-        follows = "p_pocket" if result.details.get("pocket") or result.details.get("ligand") else "p_conserved"
+        follows = "p_pocket" if result.is_for_pocket else "p_conserved"
         models = ", ".join(np.unique(result.columns["model"]).tolist())
         meanings["call"] = f"follows {follows}; made by the model: {models}"
     return [f"{name:<12} {meaning}" for name, meaning in meanings.items()] if len(result) else []

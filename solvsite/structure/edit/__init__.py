@@ -9,11 +9,11 @@ import numpy as np
 from solvsite.errors import SolvsiteError, blaming
 from solvsite.structure.edit.cif import edit_cif
 from solvsite.structure.edit.pdb import edit_pdb
-from solvsite.structure.edit.waters import NewWater, name_new_waters
+from solvsite.structure.edit.waters import name_new_waters
 from solvsite.structure.read import Structure
 from solvsite.structure.text import parse_text, read_text
 
-__all__ = ["Edit", "NewWater", "fits_pdb", "name_new_waters", "write_model"]
+__all__ = ["Edit", "fits_pdb", "write_model", "write_parsed"]
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def write_model(structure: Structure, format: Literal["pdb", "cif"], edit: Edit 
             editor = edit_pdb if written_as == "pdb" else edit_cif
             removed = np.isin(structure.water_rows, edit.remove)
             text = editor(text, model_number, structure.waters, removed, name_new_waters(structure, edit.add))
-        return text if written_as == format else _write(parse_text(text), format)
+        return text if written_as == format else write_parsed(parse_text(text), format)
 
 
 def fits_pdb(structure: Structure) -> bool:
@@ -68,10 +68,11 @@ def _original(structure: Structure) -> tuple[str, str, int]:
     for name, format in (("pdb", gemmi.CoorFormat.Pdb), ("cif", gemmi.CoorFormat.Mmcif)):
         if structure.path is not None and _is_file_of(structure, format):
             return read_text(structure.path), name, structure.model_number
-    return _write(structure.parsed.clone(), "cif"), "cif", 1
+    return write_parsed(structure.parsed.clone(), "cif"), "cif", 1
 
 
-def _write(parsed: gemmi.Structure, format: str) -> str:
+def write_parsed(parsed: gemmi.Structure, format: str) -> str:
+    """A gemmi structure, which this changes, as gemmi writes it in `pdb` or `cif`."""
     parsed.setup_entities()
     if format == "pdb":
         return parsed.make_pdb_string()

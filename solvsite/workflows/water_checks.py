@@ -1,0 +1,158 @@
+"""The checks on a model's waters. Thresholds were chosen on training structures; docs/annotate.md lists them."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from solvsite.structure import Structure
+from solvsite.structure.contacts import (
+    FULL_OCCUPANCY,
+    LONGEST_BOND,
+    SHORTEST_BOND,
+    Contacts,
+    find_contacts,
+)
+from solvsite.structure.elements import CARBON, IS_POLAR, NITROGEN, OXYGEN, SULFUR
+
+# A water gets the first of these that any of its flags asks for. An ion explains a clash, so it is never deleted.
+PRECEDENCE = ("possible ion", "delete", "possible alternate", "check")
+
+# Distances in Å.
+SAME_WATER = 1.0
+POLAR_OVERLAP, OTHER_OVERLAP, OTHER_CLASH = 1.8, 2.4, 2.7
+METAL_CLASH = 1.6
+SHORTEST_ION_BOND, ION_SULFUR_BOND = 1.7, 2.7
+# An ion-like shell: within this distance, at least this many ligands, of which at least this many are not water.
+ION_SHELLS = ((2.4, 2, 1), (2.5, 3, 0), (2.7, 4, 1), (3.0, 5, 3))
+
+HIGH_B, HIGH_B_RATIO, LOW_B_RATIO = 80.0, 2.0, 0.4
+# Map heights in rmsd.
+NO_DENSITY, WEAK_DENSITY, CLEAR_DENSITY = 0.5, 1.0, 1.5
+
+
+class Flag(NamedTuple):
+    water: int  # a row of `structure.waters`
+    text: str
+    action: str
+
+
+def check_waters(structure: Structure, is_unlikely: np.ndarray, density: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each water's flags, joined by semicolons, and its action. `density` is NaN where there is no map."""
+    contacts = find_contacts(structure, structure.waters.xyz, structure.water_rows)
+    flags = [
+        *_ions(contacts),
+        *_solute_clashes(structure, contacts),
+        *_duplicates(structure, contacts),
+        *_poor_density(structure, density),
+    ]
+    # A sound water is not blamed for touching an ion, or a water that must go.
+    at_fault = structure.water_rows[[flag.water for flag in flags if flag.action in ("possible ion", "delete")]]
+    both_ends = [contacts.pairs.index, structure.water_rows[contacts.pairs.point]]
+    flags += _water_clashes(contacts.where(~np.isin(both_ends, at_fault).any(axis=0)))
+    flags += [*_isolated(contacts, density), *_extreme_b(structure, contacts), *_wrong_occupancy(structure)]
+    flags += _flag(is_unlikely & ~(density >= CLEAR_DENSITY), "unlikely site", "check")
+
+    found: list[list[Flag]] = [[] for _ in structure.water_rows]
+    for flag in flags:
+        found[flag.water].append(flag)
+    actions = [min((flag.action for flag in own), key=PRECEDENCE.index, default="keep") for own in found]
+    return np.array(["; ".join(flag.text for flag in own) for own in found], str), np.array(actions, str)
+
+
+def _flag(mask: np.ndarray, text: str, action: str) -> list[Flag]:
+    return [Flag(water, text, action) for water in np.flatnonzero(mask).tolist()]
+
+
+def _first_pairs(contacts: Contacts, mask: np.ndarray) -> Iterator[tuple[int, int]]:
+    """Each water that has a pair in `mask`, with its nearest such pair."""
+    pairs = np.flatnonzero(mask)
+    waters, first = np.unique(contacts.pairs.point[pairs], return_index=True)
+    return zip(waters.tolist(), pairs[first].tolist(), strict=True)
+
+
+def _ions(contacts: Contacts) -> Iterator[Flag]:
+    pairs, atoms, distance = contacts.pairs, contacts.atoms, contacts.pairs.distance
+    is_imidazole = (atoms.element == NITROGEN) & np.isin(atoms.name, ["ND1", "NE2"]) & (atoms.resname != "GLN")
+    is_ligand = ((atoms.element == OXYGEN) | is_imidazole) & (distance > SHORTEST_ION_BOND)
+    weight = is_ligand * np.minimum(atoms.occ, 1)  # so that two conformers of one atom count once
+    is_ion = pairs.sum((atoms.element == SULFUR) & (distance > 2.0) & (distance < ION_SULFUR_BOND)) >= 2
+    for radius, least, least_solute in ION_SHELLS:
+        inside = weight * (distance < radius)
+        is_ion |= (pairs.sum(inside) > least - 0.6) & (pairs.sum(inside * ~atoms.is_water) > least_solute - 0.6)
+    # A metal's own ligands are crowded too, and so is a water dropped inside a residue. Cations avoid donors.
+    is_ion &= pairs.sum(atoms.is_metal & (distance < 2.7)) == 0
+    is_ion &= pairs.sum(~atoms.is_water & (distance < np.where(atoms.element == CARBON, 2.2, SHORTEST_ION_BOND))) == 0
+    is_ion &= pairs.sum((atoms.element == NITROGEN) & ~is_imidazole & (distance < 3.2)) <= 1
+    ligands = pairs.sum((is_ligand | (atoms.element == SULFUR)) & (distance < 3.0))
+    for water in np.flatnonzero(is_ion).tolist():
+        yield Flag(water, f"ion-like coordination ({ligands[water]:.0f} ligands within 3 Å)", "possible ion")
+
+
+def _solute_clashes(structure: Structure, contacts: Contacts) -> Iterator[Flag]:
+    atoms, distance = contacts.atoms, contacts.pairs.distance
+    classes = [atoms.is_metal, IS_POLAR[atoms.element]]
+    clash = ~atoms.is_water & (distance < np.select(classes, [METAL_CLASH, SHORTEST_BOND], OTHER_CLASH))
+    overlap = clash & (distance < np.select(classes, [METAL_CLASH, POLAR_OVERLAP], OTHER_OVERLAP))
+    # Where either is only there part of the time, the two may take turns.
+    both_full = (atoms.occ > 0.95) & (structure.waters.occ[contacts.pairs.point] > 0.95)
+    must_go, must_move = (contacts.pairs.sum(mask & both_full) > 0 for mask in (overlap, clash))
+    for water, pair in _first_pairs(contacts, clash):
+        action = "delete" if must_go[water] else "check" if must_move[water] else "possible alternate"
+        yield Flag(water, f"clash with {contacts.describe(pair)}", action)
+
+
+def _duplicates(structure: Structure, contacts: Contacts) -> Iterator[Flag]:
+    """Of two whole waters in one place, the one with the higher B goes."""
+    pairs, other = contacts.pairs, contacts.atoms
+    row = structure.water_rows[pairs.point]
+    b, occ = structure.atoms.b[row], structure.atoms.occ[row]
+    is_worse = (b > other.b) | ((b == other.b) & (row > pairs.index))
+    repeats = other.is_water & (pairs.distance < SAME_WATER) & (other.occ > 0.95) & (occ > 0.95) & is_worse
+    for water, pair in _first_pairs(contacts, repeats):
+        yield Flag(water, f"duplicate of {contacts.describe(pair)}", "delete")
+
+
+def _water_clashes(contacts: Contacts) -> Iterator[Flag]:
+    for water, pair in _first_pairs(contacts, contacts.atoms.is_water & (contacts.pairs.distance < SHORTEST_BOND)):
+        yield Flag(water, f"clash with {contacts.describe(pair)}", "possible alternate")
+
+
+def _isolated(contacts: Contacts, density: np.ndarray) -> list[Flag]:
+    pairs = contacts.pairs
+    unbonded = pairs.sum((contacts.atoms.element != CARBON) & (pairs.distance <= LONGEST_BOND)) == 0
+    adrift = (np.diff(pairs.start) == 0) & ~(density >= WEAK_DENSITY)
+    return [
+        *_flag(adrift, "isolated (no atom within 4 Å)", "delete"),
+        *_flag(unbonded & ~adrift, f"isolated (no hydrogen bond within {LONGEST_BOND} Å)", "check"),
+    ]
+
+
+def _extreme_b(structure: Structure, contacts: Contacts) -> Iterator[Flag]:
+    b, typical = structure.waters.b, np.median(structure.atoms.b)
+    solute_b = structure.atoms.b[~structure.atoms.is_water]
+    if any(len(values) > 1 and np.ptp(values) == 0 for values in (b, solute_b)):
+        return  # not refined, so B says nothing
+    bonded = contacts.is_bond
+    partners_b = contacts.pairs.sum(contacts.atoms.b * bonded) / np.maximum(contacts.pairs.sum(bonded), 1)
+    for water in np.flatnonzero(b > max(HIGH_B, HIGH_B_RATIO * typical)).tolist():
+        yield Flag(water, f"high B ({b[water]:.0f})", "check")
+    for water in np.flatnonzero(b <= np.minimum(LOW_B_RATIO * partners_b, typical)).tolist():
+        yield Flag(water, f"low B ({b[water]:.0f}, its partners' is {partners_b[water]:.0f})", "check")
+
+
+def _wrong_occupancy(structure: Structure) -> Iterator[Flag]:
+    waters = structure.waters
+    yield from _flag(waters.occ <= 0, "zero occupancy", "check")
+    if structure.crystal is not None:
+        copies = structure.crystal.multiplicity(waters.xyz)
+        for water in np.flatnonzero((copies > 1) & (waters.occ * copies > FULL_OCCUPANCY)).tolist():
+            text = f"occupancy {waters.occ[water]:.2f} on a special position ({1 / copies[water]:.2f} is full)"
+            yield Flag(water, text, "check")
+
+
+def _poor_density(structure: Structure, density: np.ndarray) -> Iterator[Flag]:
+    share = structure.waters.occ.clip(0.5, 1)  # a half water has half the height
+    for water in np.flatnonzero(density < WEAK_DENSITY * share).tolist():
+        word, action = ("no", "delete") if density[water] < NO_DENSITY * share[water] else ("weak", "check")
+        yield Flag(water, f"{word} density ({density[water]:.1f} rmsd)", action)
