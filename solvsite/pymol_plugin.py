@@ -47,7 +47,8 @@ def solvsite(name: str = "", task: str = "predict", ligand: str = "", pocket: st
             raise CmdException(run.stderr.strip().replace(str(folder / "model.cif"), name))
         print("".join(line for line in run.stderr.splitlines(keepends=True) if scratch not in line), end="")
         script = (folder / "out" / "model.pml").read_text(encoding="utf-8")
-    exec(script.partition("\npython\n")[2].rpartition("\npython end")[0], {"solvsite_object": name})
+    code = [line.removeprefix("/") for line in script.split("\n") if line not in ("python", "python end")]
+    exec("\n".join(code), {"solvsite_object": name})
 
 
 def __init_plugin__(app: object = None) -> None:

@@ -10,11 +10,11 @@ from solvsite.export.summary import overview
 from solvsite.export.wording import MEANINGS, one_line
 from solvsite.results import Result
 
-PIECE = 200  # characters of data a line
-
-# The plug-in runs the Python block too, with `solvsite_object` set to an object that is already loaded.
+# The data is one `/` line, which PyMOL runs as Python without echoing it. The plug-in runs that line and the block
+# too, with `solvsite_object` set to an object that is already loaded.
 SCRIPT = """\
 # Written by solvsite. Run it with `pymol FILE`, or `@FILE` inside PyMOL.
+/solvsite_scene = {data}
 python
 def solvsite_draw(scene, loaded):
     from chempy import Atom, models
@@ -52,13 +52,12 @@ def solvsite_draw(scene, loaded):
     if loaded:
         cmd.set_view(view)
     else:
+        cmd.show("lines", "byres (%%%s within 3.5 of (?%s_waters or ?%s_sites))" % (name, name, name))
         cmd.orient("%" + name)
     print(scene["legend"])
 
 import json
-solvsite_draw(json.loads(
-{data}
-), globals().get("solvsite_object"))
+solvsite_draw(json.loads(solvsite_scene), globals().get("solvsite_object"))
 python end
 """
 
@@ -94,5 +93,4 @@ def render(result: Result) -> dict[str, str]:
             "legend": "\n".join(map(one_line, legend)),
         }
     )
-    literals = "\n".join(f"    {data[start : start + PIECE]!r}" for start in range(0, len(data), PIECE))
-    return {".pml": SCRIPT.replace("{data}", literals)}
+    return {".pml": SCRIPT.replace("{data}", repr(data))}
