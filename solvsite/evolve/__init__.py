@@ -8,11 +8,18 @@ from typing import Any
 
 _MODULES = {
     "bayes": ["Histograms"],
+    "elimination": ["MeanSubstitution", "NEATClassifier", "make_mlp"],
+    "estimators": ["EvolvedBayes", "EvolvedKNN", "HistogramBayes", "PlainKNN"],
+    "intervals": ["IntervalSVM"],
     "knn": ["NeighbourIndex", "classify", "count_votes"],
     "measures": ["bootstrap", "decide_or_reject", "measure", "reject_curve", "summarise_weights"],
+    "protocols": ["balanced_partition", "folds", "hold_out"],
     "scaling": ["Scaling"],
     "search": ["Evolution", "Generation", "evolve_weights"],
     "settings": ["Settings"],
+    "synthetic": ["make_led", "make_synthetic"],
+    "trials": ["judge_selector", "run_trials"],
+    "wrappers": ["SFFS", "GeneticSelector"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 __all__ = sorted(_HOMES)

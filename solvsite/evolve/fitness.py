@@ -71,7 +71,7 @@ class Fitness:
     """Call with (sets, features) weights and (sets,) values of k for their costs. Safe to call from several threads.
 
     Rows are scaled to 1–10 and labels are class indices. Without tuning rows, each training row is classified by
-    all the others. A set with every feature off gets the largest cost possible.
+    all the others.
     """
 
     def __init__(
@@ -111,14 +111,12 @@ class Fitness:
             _tally_bayes(*self._terms, self._labels, weights, correct)
         present = self._class_sizes > 0
         n_on = np.count_nonzero(weights, axis=1)
-        costs = (
+        return (
             settings.error_cost * (1 - correct.sum(axis=1) / len(self._labels))
             + settings.feature_cost * n_on / self.n_features
             + settings.vote_cost * (1 - right_votes)
             + settings.balance_cost * np.ptp(correct[:, present] / self._class_sizes[present], axis=1)
         )
-        worst = settings.error_cost + settings.feature_cost + settings.vote_cost + settings.balance_cost
-        return np.where(n_on > 0, costs, worst)
 
     def _vote(self, weights: np.ndarray, ks: np.ndarray, correct: np.ndarray, right_votes: np.ndarray) -> None:
         if ks.shape != (len(weights),) or ((ks < 1) | (ks > self.n_voters)).any():

@@ -35,6 +35,7 @@ def genetic_algorithm(
     bits = rng.integers(2, size=(settings.population_size, n_bits), dtype=np.uint8)
     while True:
         weights = decode_weights(bits[:, : n_bits - k_bits], settings.genes)
+        _never_empty(weights)
         ks = k_choices[_as_numbers(bits[:, n_bits - k_bits :]) * len(k_choices) >> k_bits]
         costs = cost_of(weights, ks)
         yield Population(weights, ks, costs)
@@ -61,6 +62,7 @@ def evolutionary_programming(
         if settings.genes == "integer":
             weights = weights.round()
         weights *= _majority(masks.reshape(size, n_features, -1))
+        _never_empty(weights)
         ks = k_choices[np.minimum(values[:, -1] * len(k_choices), len(k_choices) - 1).astype(np.intp)]
         return Population(weights, ks, cost_of(weights, ks))
 
@@ -128,6 +130,11 @@ def _flip_bits(bits: np.ndarray, settings: Settings, rng: np.random.Generator) -
     if rate is None:
         rate = 0.001 if settings.genes == "real" else 1 / max(bits.shape[1], 2)
     bits.flat[rng.choice(bits.size, rng.binomial(bits.size, rate), replace=False, shuffle=False)] ^= 1
+
+
+def _never_empty(weights: np.ndarray) -> None:
+    """An individual with every feature off is scored with the first on, so that no result is empty."""
+    weights[~weights.any(axis=1), 0] = 1
 
 
 def _as_numbers(bits: np.ndarray) -> np.ndarray:

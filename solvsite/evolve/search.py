@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from hashlib import blake2b
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,8 @@ from solvsite.evolve.optimisers import OPTIMISERS, CostFunction
 from solvsite.evolve.settings import Settings, count_threads
 
 __all__ = ["Evolution", "Generation", "Settings", "evolve_weights", "minimise"]
+
+WIDEST_KEY = 128  # With more features, remember a digest of each weight set, or the memory would take gigabytes.
 
 
 class Generation(NamedTuple):
@@ -71,6 +74,8 @@ def minimise(
         def remembered_costs(weights: np.ndarray, ks: np.ndarray) -> np.ndarray:
             genes = np.ascontiguousarray(np.column_stack([weights, ks]))
             keys = genes.view(f"V{genes.strides[0]}").ravel().tolist()
+            if n_features > WIDEST_KEY:
+                keys = [blake2b(key, digest_size=16).digest() for key in keys]
             fresh = {key: member for member, key in enumerate(keys) if key not in known}
             members = np.fromiter(fresh.values(), np.intp, len(fresh))
             if n_threads > 1 and len(members) > 1:
