@@ -19,8 +19,8 @@ TABLE_SUFFIX = "_points"
 Columns = dict[str, np.ndarray]
 
 SCHEMA = """
-CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
-CREATE TABLE pairs (
+CREATE TABLE IF NOT EXISTS settings (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS pairs (
     pair INTEGER PRIMARY KEY,
     request TEXT NOT NULL UNIQUE,
     unbound TEXT NOT NULL,
@@ -114,8 +114,6 @@ class DatabaseWriter:
                 "ON CONFLICT (pair) DO UPDATE SET split = excluded.split",
                 [(row, key, *values) for row, (key, values) in enumerate(requests.items())],
             )
-            # Families come last, so their absence marks a build as unfinished.
-            execute("UPDATE pairs SET family = NULL")
         return len(dropped)
 
     def column(self, name: str) -> list[Any]:
@@ -127,13 +125,14 @@ class DatabaseWriter:
         with _transaction(self.connection):
             for (pair,) in execute("SELECT pair FROM pairs WHERE request = ?", (request,)).fetchall():
                 assignments = ", ".join(f"{name} = ?" for name in record._fields)
-                execute(f"UPDATE pairs SET {assignments} WHERE pair = ?", (*record, pair))
+                execute(f"UPDATE pairs SET {assignments}, family = NULL WHERE pair = ?", (*record, pair))
                 for kind in _kinds(self.connection):
                     execute(f"DELETE FROM {_quote(kind + TABLE_SUFFIX)} WHERE pair = ?", (pair,))
                 for kind, columns in points.items():
                     self._insert(_quote(kind + TABLE_SUFFIX), pair, columns)
 
     def finish(self, families: Sequence[str]) -> None:
+        """Families come last, so a pair without one marks the build as unfinished."""
         with _transaction(self.connection):
             self.connection.executemany(
                 "UPDATE pairs SET family = ? WHERE pair = ?", [(family, pair) for pair, family in enumerate(families)]
@@ -159,14 +158,9 @@ def open_for_writing(path: Path, settings: Mapping[str, Any]) -> Iterator[Databa
     path.parent.mkdir(parents=True, exist_ok=True)
     with _connect(path, "rwc") as connection:
         connection.execute("PRAGMA foreign_keys = ON")
-        with _transaction(connection):
-            if not path.stat().st_size:
-                for statement in SCHEMA.split(";"):
-                    connection.execute(statement)
-                connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-                connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
-                rows = [(name, json.dumps(value)) for name, value in settings.items()]
-                connection.executemany("INSERT INTO settings VALUES (?, ?)", rows)
+        # Reading first rolls back a killed run, which may leave the file empty.
+        if not connection.execute("PRAGMA page_count").fetchone()[0] and not path.stat().st_size:
+            _create(connection, settings)
         _check_format(connection, path)
         if connection.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
             raise sqlite3.DatabaseError("its pages do not add up")
@@ -219,6 +213,16 @@ def _transaction(connection: sqlite3.Connection) -> Iterator[None]:
     with connection:
         connection.execute("BEGIN IMMEDIATE")
         yield
+
+
+def _create(connection: sqlite3.Connection, settings: Mapping[str, Any]) -> None:
+    with _transaction(connection):
+        for statement in SCHEMA.split(";"):
+            connection.execute(statement)
+        connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+        connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+        rows = [(name, json.dumps(value)) for name, value in settings.items()]
+        connection.executemany("INSERT OR IGNORE INTO settings VALUES (?, ?)", rows)
 
 
 def _check_format(connection: sqlite3.Connection, path: Path) -> None:

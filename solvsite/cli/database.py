@@ -13,6 +13,48 @@ PROBLEMS_SHOWN = 5
 
 
 @db.command()
+def pairs(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder of PDB or mmCIF files, at any depth.")],
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="PAIRS.csv", help="The list to write.  [default: print it]")
+    ] = None,
+    max_rmsd: Annotated[float, typer.Option(metavar="Å", min=0, help="The largest main-chain RMSD.")] = 1.2,
+    max_resolution: Annotated[float, typer.Option(metavar="Å", min=0, help="The worst resolution.")] = 2.5,
+    ligand_only: Annotated[
+        bool, typer.Option("--ligand-only", help="Leave out pairs where nothing new is bound.")
+    ] = False,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Find unbound/bound pairs among your structures, and group them into families."""
+    from solvsite.export.wording import counted, one_line
+    from solvsite.workflows.find_pairs import find_pairs
+
+    with progress_bar("Reading and pairing") as update:
+        found = find_pairs(
+            folder,
+            output,
+            max_rmsd=max_rmsd,
+            max_resolution=max_resolution,
+            ligand_only=ligand_only,
+            jobs=jobs,
+            scheduler=scheduler,
+            progress=update,
+        )
+    for error in found.failed:
+        print(one_line(f"Error: {error}"), file=sys.stderr)
+    if output is None:
+        sys.stdout.write(found.to_csv())
+    print(
+        f"{counted(len(found), 'pair')} among {counted(found.structures, 'structure')}, "
+        f"{sum(map(bool, found.columns['ligands']))} with a ligand; families: {len(set(found.columns['family']))}",
+        file=sys.stderr if output is None else sys.stdout,
+    )
+    if found.failed:
+        raise typer.Exit(1)
+
+
+@db.command()
 def build(
     pairs: Annotated[
         str, typer.Argument(metavar="PAIRS", help="A CSV with unbound and bound columns, or thesis, or solvsite.")

@@ -6,6 +6,7 @@ from functools import cache
 import gemmi
 import numpy as np
 
+from solvsite.errors import SolvsiteError
 from solvsite.pairs.align import Alignment, align
 from solvsite.structure import Atoms
 from solvsite.structure.residues import STANDARD_NAME
@@ -51,6 +52,18 @@ def main_chains(chains: list[Chain]) -> list[Chain]:
     """The chains that are not peptides; of peptides alone, those that are long enough to superpose."""
     proteins = [chain for chain in chains if len(chain) >= PEPTIDE_RESIDUES]
     return proteins or [chain for chain in chains if len(chain) >= MIN_RESIDUES]
+
+
+def choose_chains(chains: list[Chain], wanted: str | None) -> list[Chain]:
+    """The chain with the id `wanted`, or else the main chains."""
+    usable = [chain for chain in chains if len(chain) >= MIN_RESIDUES]
+    if not usable:
+        raise SolvsiteError(f"it has no protein chain of {MIN_RESIDUES} or more residues to superpose.")
+    chosen = main_chains(usable) if wanted is None else [chain for chain in usable if chain.id == wanted]
+    if not chosen:
+        ids = ", ".join(repr(chain.id) for chain in usable)
+        raise SolvsiteError(f"it has no protein chain {wanted!r}. Choose from {ids}.")
+    return chosen
 
 
 def superpose(fixed: Chain, moving: Chain, min_identity: float) -> Superposition | None:

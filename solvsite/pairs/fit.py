@@ -7,8 +7,8 @@ import numpy as np
 
 from solvsite.errors import SolvsiteError, blaming
 from solvsite.pairs.align import align
-from solvsite.pairs.chains import MIN_RESIDUES, Chain, Superposition, main_chains, protein_chains, superpose
-from solvsite.pairs.ligands import find_ligands, ligand_name, named_ligands
+from solvsite.pairs.chains import MIN_RESIDUES, Chain, Superposition, choose_chains, protein_chains, superpose
+from solvsite.pairs.ligands import CHAIN_PREFIX, find_ligands, ligand_name, named_ligands
 from solvsite.structure import Atoms, Grid, Structure
 from solvsite.structure.symmetry import transform
 
@@ -16,6 +16,7 @@ MIN_IDENTITY = 0.5
 SAME_PROTEIN = 0.9  # sequence identity; leaves room for point mutants
 IDENTITY_SLACK = 0.05  # chains this close to the best match are copies of it
 CHAIN_REACH = 6.0  # Å; farther points belong to no chain
+WATER_REACH = 7.5  # so that a point at the edge of a chain's reach can still be conserved
 LIGAND_CONTACT = 4.5
 MIN_CONTACT_ATOMS = 3
 OVERLAP = 2.0
@@ -68,38 +69,41 @@ def fit_pair(
     """
     own_chains, other_chains = protein_chains(unbound.atoms), protein_chains(bound.atoms)
     with blaming(unbound.path or unbound.name):
-        fixed_chains = _choose(own_chains, unbound_chain)
+        fixed_chains = choose_chains(own_chains, unbound_chain)
     with blaming(bound.path or bound.name):
-        moving_chains = _choose(other_chains, bound_chain)
+        moving_chains = choose_chains(other_chains, bound_chain)
         named = None if ligands is None else named_ligands(bound.atoms, ligands)
     molecules = ligands_of(bound.atoms, other_chains, own_chains) if named is None else named
-    occupied = _coordinates(ligands_of(unbound.atoms, own_chains, other_chains))
+    occupied = Grid(_coordinates(ligands_of(unbound.atoms, own_chains, other_chains)))
 
     fits = []
     for fixed in fixed_chains:
-        own = unbound.atoms.xyz[unbound.atoms.is_protein & (unbound.atoms.chain == fixed.id)]
-        site = Site(Grid(own), Grid(occupied))
-        options = []
-        for moving, fit in matching_chains(fixed, moving_chains, MIN_IDENTITY):
-            held = site.touching([one for one in molecules if ligand_name(one) != f"chain:{moving.id}"], fit.matrix)
-            # A ligand that the user named counts even where it replaces another.
-            options.append((moving, fit, site.new(held) or (held if named else [])))
-        if options:
-            moving, fit, held = min(options, key=lambda option: (not option[2], option[1].rmsd))
-            fits.append(
-                ChainFit(
-                    unbound_chain=fixed.id,
-                    bound_chain=moving.id,
-                    sequence=fixed.sequence,
-                    rmsd=fit.rmsd,
-                    residues=len(fit.alignment.first),
-                    identity=fit.alignment.identity,
-                    matrix=fit.matrix,
-                    ligand_names=tuple(sorted(set(map(ligand_name, held)))),
-                    ligand=_join([bound.atoms[:0], *held]),
-                    waters=moved_waters(bound, fit.matrix, own)[1],
-                )
+        if not (options := matching_chains(fixed, moving_chains, MIN_IDENTITY)):
+            continue
+        own = Grid(unbound.atoms.xyz[unbound.atoms.is_protein & (unbound.atoms.chain == fixed.id)])
+        # Under any copy's fit, or a neighbouring copy's cofactor would pass for a ligand where the packing differs.
+        new = [one for one in molecules if not any(_overlaps(one, fit.matrix, occupied) for _, fit in options)]
+        # A ligand that the user named counts even where it replaces another.
+        held = [
+            _touching(new, moving, fit.matrix, own) or _touching(named or [], moving, fit.matrix, own)
+            for moving, fit in options
+        ]
+        best = min(range(len(options)), key=lambda option: (not held[option], options[option][1].rmsd))
+        moving, fit = options[best]
+        fits.append(
+            ChainFit(
+                unbound_chain=fixed.id,
+                bound_chain=moving.id,
+                sequence=fixed.sequence,
+                rmsd=fit.rmsd,
+                residues=len(fit.alignment.first),
+                identity=fit.alignment.identity,
+                matrix=fit.matrix,
+                ligand_names=tuple(sorted(set(map(ligand_name, held[best])))),
+                ligand=_join([bound.atoms[:0], *held[best]]),
+                waters=moved_waters(bound, fit.matrix, own.xyz, WATER_REACH)[1],
             )
+        )
     if not fits:
         raise SolvsiteError(
             f"{unbound.path or unbound.name} and {bound.path or bound.name} have no chain in common "
@@ -131,15 +135,16 @@ def ligands_of(atoms: Atoms, chains: list[Chain], other_chains: list[Chain]) -> 
     return find_ligands(atoms, [chain for chain in polymers if chain not in shared])
 
 
-def moved_waters(structure: Structure, matrix: np.ndarray, near: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Occupied waters and their symmetry copies that `matrix` brings close to the points `near`.
+def moved_waters(
+    structure: Structure, matrix: np.ndarray, near: np.ndarray, reach: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Occupied waters and their symmetry copies that `matrix` brings within `reach` of the points `near`.
 
     Returns their rows in `structure.waters`, and where they land.
     """
     rows = np.flatnonzero(structure.waters.occ > 0)
     xyz = structure.waters.xyz[rows]
-    target = Grid(transform(np.linalg.inv(matrix), near), CHAIN_REACH)
-    reach = CHAIN_REACH + 1.5  # a water can conserve a point that is at the edge of the chain's reach
+    target = Grid(transform(np.linalg.inv(matrix), near), reach)
     source = np.flatnonzero(target.any_within(xyz, reach))
     found = xyz[source]
     if structure.crystal is not None:
@@ -148,36 +153,18 @@ def moved_waters(structure: Structure, matrix: np.ndarray, near: np.ndarray) -> 
     return rows[source], transform(matrix, found)
 
 
-@dataclass(frozen=True)
-class Site:
-    """An unbound chain as a place for ligands."""
-
-    chain: Grid
-    occupied: Grid  # the atoms of the ligands that it has already
-
-    def touching(self, ligands: list[Atoms], matrix: np.ndarray) -> list[Atoms]:
-        """The ligands that `matrix` brings into contact with the chain, where they land."""
-        moved = ((ligand, transform(matrix, ligand.xyz)) for ligand in ligands)
-        return [
-            replace(ligand, xyz=xyz)
-            for ligand, xyz in moved
-            if self.chain.any_within(xyz, LIGAND_CONTACT).sum() >= min(MIN_CONTACT_ATOMS, len(xyz))
-        ]
-
-    def new(self, ligands: list[Atoms]) -> list[Atoms]:
-        """The ligands that lie in an empty site."""
-        return [ligand for ligand in ligands if self.occupied.any_within(ligand.xyz, OVERLAP).mean() <= MAX_OVERLAP]
+def _overlaps(ligand: Atoms, matrix: np.ndarray, occupied: Grid) -> bool:
+    return len(occupied.xyz) > 0 and occupied.any_within(transform(matrix, ligand.xyz), OVERLAP).mean() > MAX_OVERLAP
 
 
-def _choose(chains: list[Chain], wanted: str | None) -> list[Chain]:
-    usable = [chain for chain in chains if len(chain) >= MIN_RESIDUES]
-    if not usable:
-        raise SolvsiteError(f"it has no protein chain of {MIN_RESIDUES} or more residues to superpose.")
-    chosen = main_chains(usable) if wanted is None else [chain for chain in usable if chain.id == wanted]
-    if not chosen:
-        ids = ", ".join(repr(chain.id) for chain in usable)
-        raise SolvsiteError(f"it has no protein chain {wanted!r}. Choose from {ids}.")
-    return chosen
+def _touching(ligands: list[Atoms], partner: Chain, matrix: np.ndarray, chain: Grid) -> list[Atoms]:
+    """The ligands that the partner's `matrix` brings into contact with the unbound chain, where they land."""
+    moved = ((one, transform(matrix, one.xyz)) for one in ligands if ligand_name(one) != CHAIN_PREFIX + partner.id)
+    return [
+        replace(ligand, xyz=xyz)
+        for ligand, xyz in moved
+        if chain.any_within(xyz, LIGAND_CONTACT).sum() >= min(MIN_CONTACT_ATOMS, len(xyz))
+    ]
 
 
 def _coordinates(molecules: list[Atoms]) -> np.ndarray:

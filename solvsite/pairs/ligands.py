@@ -7,7 +7,6 @@ import numpy as np
 
 from solvsite.errors import SolvsiteError
 from solvsite.structure import Atoms, Grid, Kind
-from solvsite.structure.elements import CARBON
 from solvsite.structure.residues import AMINO_ACIDS
 
 CHAIN_PREFIX = "chain:"
@@ -20,21 +19,21 @@ ADDITIVES = frozenset(
     "GOL CRY MPD MRD HEZ HTO BU1 BU2 BU3 PEG PGE PG0 PG4 PG5 PG6 1PG 1PE 2PE P6G P33 PE3 PE4 PE5 PE8 PEU 7PE 12P "
     "15P XPE P4G P4C AE3 AE4 TOE DIO JEF 144 ETE "
     # Buffers
-    "TRS TAM BTB B3P MES EPE MPO PIN NHE CXS BCN TBU MBN 1PS "
+    "TRS TAM BTB B3P MES EPE MPO PIN NHE CXS BCN 1PS "
     # Salts of organic acids
     "CIT FLC TLA TAR SRT MLI MLA MLT LMR SIN TFA "
     # Reducing agents, detergents and others
-    "DTT DTU DTV TCE BOG BNG HTG LDA LMT LMU DMU C8E SDS CPS BET UNX UNL".split()
+    "DTT DTU DTV TCE BOG BNG HTG LDA LMT LMU DMU UMQ C8E SDS CPS BET OCT "
+    # Complexes that are soaked in for phasing
+    "NCO IRI TBR".split()
 )
 
 
 def find_ligands(atoms: Atoms, ligand_chains: Iterable[str] = ()) -> list[Atoms]:
-    """The polymer chains named, and each organic molecule that is no additive and no sugar on a side chain."""
+    """The polymer chains named, and each molecule that is no additive and no sugar on a side chain."""
     rows = np.flatnonzero(atoms.kind == Kind.OTHER)
     residues = [
-        residue
-        for residue in _split_residues(atoms[rows])
-        if len(residue) >= MIN_ATOMS and residue.resname[0] not in ADDITIVES and (residue.element == CARBON).any()
+        one for one in _split_residues(atoms[rows]) if len(one) >= MIN_ATOMS and one.resname[0] not in ADDITIVES
     ]
     chains = [atoms[atoms.is_polymer & (atoms.chain == chain)] for chain in ligand_chains]
     return _without_glycans(residues, atoms) + chains
