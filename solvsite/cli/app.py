@@ -9,7 +9,7 @@ import typer
 
 from solvsite import compiling
 from solvsite.errors import SolvsiteError
-from solvsite.workflows.parallel import ONE_THREAD
+from solvsite.workflows.parallel import ONE_THREAD, is_disk_full
 
 UsageError: Any = typer.BadParameter.__base__  # Typer does not export it
 
@@ -72,7 +72,9 @@ def main(arguments: list[str] | None = None) -> None:
     except SolvsiteError as error:
         sys.exit(_complain(str(error)))
     except OSError as error:
-        sys.exit(_complain(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."))
+        place = f"{error.filename2 or error.filename}: " if error.filename else ""
+        remedy = " Make room and run this again." if is_disk_full(error) else ""
+        sys.exit(_complain(f"{place}{error.strerror or error}.{remedy}"))
     except MemoryError:
         sys.exit(_complain("ran out of memory. Use a machine with more, or split the input."))
     sys.exit(status if isinstance(status, int) else 0)

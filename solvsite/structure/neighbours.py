@@ -6,6 +6,10 @@ from functools import cached_property
 import numpy as np
 from numba import njit
 
+from solvsite.compiling import ensure_cache
+
+ensure_cache()
+
 # Columns of cells wrap around in x and y, so far-flung coordinates cost no memory.
 WRAP = 128
 MAX_LAYERS = 256

@@ -119,13 +119,15 @@ def find_crystal(parsed: gemmi.Structure, atoms: Atoms) -> tuple[Crystal | None,
     method = dict(parsed.info).get("_exptl.method", "").upper()
     if any(word in method for word in NOT_CRYSTALS) and "X-RAY" not in method:
         return None, "the model is not a crystal structure"
-    if not cell.is_crystal() or not all(2 < edge < MAX_CELL_EDGE for edge in cell.parameters[:3]):
+    if not (cell.is_crystal() and cell.volume > 0 and all(2 < edge < MAX_CELL_EDGE for edge in cell.parameters[:3])):
         return None, "the file has no real unit cell"
     if group is None:
         return None, "the space group is missing or unknown"
     parsed.setup_cell_images()
     operations = np.array([np.eye(4), *map(_affine, cell.images)])
     to_fractional = _affine(cell.frac)
+    if not (np.abs(operations) < 1e6).all() or not (np.abs(to_fractional) < 1e6).all():
+        return None, "its SCALE or MTRIX records are damaged"
     firm = atoms.is_polymer & (atoms.occ > 0.5)
     polymer = atoms.xyz[firm if firm.any() else atoms.is_polymer]
     scale_fits = abs(abs(np.linalg.det(to_fractional)) * cell.volume - 1) < 0.05

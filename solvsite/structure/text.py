@@ -16,6 +16,7 @@ from solvsite.structure.damage import check_ending, check_pdb_records
 # A four-letter water name spills into the column that gemmi reads as part of the chain id.
 WIDE_WATER_NAME = re.compile(r"^((?:ATOM  |HETATM).{11})(?:TIP[345]|SPCE)", re.MULTILINE)
 CIF_START = re.compile(r"(?:\s++|#.*+)*+(?:data_|\{)", re.IGNORECASE)  # or mmJSON
+LINE = re.compile(".+")
 PIECE_BYTES = 1 << 22
 KEPT_BYTES = 1 << 26
 STRUCTURE_SUFFIX = re.compile(r"(\.(pdb\d*|ent|cif|mmcif|pdbx|brk))?(\.gz)?$", re.IGNORECASE)
@@ -79,6 +80,7 @@ def parse_text(text: str) -> gemmi.Structure:
     if "\0" in text:
         raise SolvsiteError("it is binary, damaged or UTF-16, not PDB or mmCIF text. Unpack it, or save it as UTF-8.")
     if not CIF_START.match(text):
+        text = text if text.isascii() else LINE.sub(_one_byte_a_column, text)
         check_pdb_records(text)
         if "TIP" in text or "SPCE" in text:
             text = WIDE_WATER_NAME.sub(r"\1HOH ", text)
@@ -95,3 +97,10 @@ def parse_text(text: str) -> gemmi.Structure:
         raise SolvsiteError(f"it is truncated, damaged or not a PDB or mmCIF file ({cause}).") from None
     check_ending(text, parsed)
     return parsed
+
+
+def _one_byte_a_column(match: re.Match[str]) -> str:
+    """gemmi cuts fields by bytes, which can split a wider character. A title with room to spare keeps them."""
+    line = match[0]
+    is_safe = line.startswith("TITLE   ") and len(line.rstrip().encode()) <= 72
+    return line if is_safe else line.encode("ascii", "replace").decode()

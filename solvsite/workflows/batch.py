@@ -1,6 +1,5 @@
 """`predict` and `annotate` over many inputs, into one folder."""
 
-import errno
 import inspect
 import os
 from bisect import bisect_left
@@ -23,14 +22,13 @@ from solvsite.results import Result
 from solvsite.workflows.inputs import Input, expand_inputs, input_stem, option_files, resolve_input
 from solvsite.workflows.journal import Journal, Record, fingerprint
 from solvsite.workflows.outputs import check_output_folder, distinct_names, write_outputs
-from solvsite.workflows.parallel import run_tasks
+from solvsite.workflows.parallel import is_disk_full, run_tasks
 
 PathLike = str | os.PathLike[str]
 Workflow = Callable[..., Result]
 Progress = Callable[[int, int], None]
 
 STATUS_NAME = "status.csv"
-DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,8 +124,8 @@ def run_batch(
     with closing(run_tasks(task, work, jobs, scheduler)) as outcomes:
         for job, value, error in outcomes:
             source = str(sources[job.number])
-            if isinstance(error, OSError) and error.errno in DISK_FULL:
-                raise SolvsiteError(f"{error.filename or folder}: {error.strerror}. Make room and run this again.")
+            if error is not None and is_disk_full(error):
+                raise error
             if error is None:
                 record, reused = value
                 journal.add(record)

@@ -129,7 +129,7 @@ def _read_list(path: Path) -> list[Input]:
             return []
         elif has_structure_suffix(line):
             listed.append(path.parent / line)
-        elif listed or strays or len(words) > 1 or words[0][0].isdigit():  # else it is a column's heading
+        elif listed or strays or any(word[0].isdigit() for word in words):  # else it is a column's heading
             strays.append(f"line {number} ({line[:40]!r})")
     if listed and strays:
         raise SolvsiteError(f"{path}: {strays[0]} is not PDB ids or a structure file. Correct it, or start it with #.")

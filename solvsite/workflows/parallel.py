@@ -1,5 +1,6 @@
 """One function over many items: in this process, in worker processes, or on a Dask cluster."""
 
+import errno
 import os
 from collections.abc import Callable, Generator, Iterable
 from functools import cache
@@ -50,6 +51,11 @@ def run_tasks(
 def count_cores() -> int:
     """The cores that this process may use, which under SLURM or `taskset` is fewer than the machine has."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def is_disk_full(error: BaseException) -> bool:
+    """Whether the other items would fail in the same way, so that the run should stop."""
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def attempt(function: Callable[[Any], Any], item: Any) -> tuple[Any, Any]:
