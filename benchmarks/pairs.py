@@ -129,9 +129,9 @@ def consensus(scratch):
     common = (result.columns["conservation"] >= 0.8).sum()
     print(f"  {len(paths)} lysozymes: {len(result)} sites, {common} in 80% or more; {command('consensus', *paths)}")
 
-    # Larger sets: the best-hydrated lysozymes again and again, each atom shaken by 0.15 Å.
+    # Larger sets: three endothiapepsins again and again, each atom shaken by 0.15 Å.
     random = np.random.default_rng(0)
-    wet = sorted(paths, key=lambda path: -len(solvsite.read_structure(path).waters))[:4]
+    wet = [entry(name) for name in ("5rbu", "5rcl", "5rct")]
     waters = 0
     for number in range(1, 1001):
         parsed = gemmi.read_structure(str(wet[number % len(wet)]))
@@ -153,9 +153,8 @@ def consensus(scratch):
 
 
 def pairs(scratch):
-    print(
-        f"  {len(rows(STRUCTURES / 'entries.csv'))} entries: {command('db', 'pairs', STRUCTURES, '-o', scratch / 'pairs.csv')}"
-    )
+    timing = command("db", "pairs", STRUCTURES, "-o", scratch / "pairs.csv")
+    print(f"  {len(rows(STRUCTURES / 'entries.csv'))} entries: {timing}")
     found, listed = rows(scratch / "pairs.csv"), rows(STRUCTURES / "pairs.csv")
     wanted, with_ligand = ({row["unbound"] for row in table if row["ligands"]} for table in (listed, found))
     print(f"  {len(found)} pairs, {sum(bool(row['ligands']) for row in found)} with a ligand")

@@ -59,7 +59,7 @@ def consensus(
         list[str] | None, Option("--format", "-f", metavar="F", help="csv, json or pdb.  [default: a summary]")
     ] = None,
     chain: Annotated[str | None, Option(metavar="ID", help="Use only this chain of the first structure.")] = None,
-    diameter: Annotated[float, Option(metavar="Å", help="The widest that a site can be.")] = 2.4,
+    diameter: Annotated[float, Option(metavar="Å", help="Cluster waters up to this far apart.")] = 2.4,
     shell: Annotated[float, Option(metavar="Å", help="List sites this close to the protein.")] = 3.6,
     max_rmsd: Annotated[float, Option(metavar="Å", min=0, help="Leave out chains that differ by more.")] = 2.0,
     no_symmetry: NoSymmetry = False,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from solvsite.structure import Grid
+from solvsite.structure import Grid, thin
 
 MAX_PAIRS = 12_000_000  # about 0.5 GB while they are clustered
 FIRST_VOXEL = 0.2  # Å
@@ -18,6 +18,16 @@ def cluster_points(xyz: np.ndarray, diameter: float) -> np.ndarray:
         _, first, owner = np.unique(np.floor(xyz / voxel), axis=0, return_index=True, return_inverse=True)
         points, voxel = xyz[first], voxel * 1.3
     return np.unique(_complete_linkage(points, diameter)[owner], return_inverse=True)[1]
+
+
+def join_pieces(xyz: np.ndarray, cluster: np.ndarray, radius: float) -> np.ndarray:
+    """Cluster numbers after each cluster has joined a larger one whose centre is within `radius` of its own.
+
+    Given enough structures, a site's outliers make it too wide for one cluster, and complete linkage cuts it up.
+    """
+    size = np.bincount(cluster)
+    centres = np.column_stack([np.bincount(cluster, axis) / size for axis in xyz.T])
+    return Grid(centres[thin(centres, radius, size)]).neighbours(centres, radius).nearest()[cluster]
 
 
 def _estimate_pairs(points: np.ndarray, diameter: float) -> int:

@@ -6,7 +6,7 @@ import numpy as np
 
 from solvsite.errors import SolvsiteError
 from solvsite.pairs.chains import Chain, protein_chains
-from solvsite.pairs.clusters import cluster_points
+from solvsite.pairs.clusters import cluster_points, join_pieces
 from solvsite.pairs.fit import MIN_IDENTITY, matching_chains, moved_waters
 from solvsite.structure import Atoms, Grid, Structure
 
@@ -81,7 +81,7 @@ def find_sites(
     """
     xyz = np.concatenate([member.xyz for member in members])
     owner = np.repeat(np.arange(len(members)), [len(member.xyz) for member in members])
-    site = cluster_points(xyz, diameter)
+    site = join_pieces(xyz, cluster_points(xyz, diameter), diameter / 2)
     count = site.max(initial=-1) + 1
 
     def mean(values: np.ndarray, rows: np.ndarray) -> np.ndarray:

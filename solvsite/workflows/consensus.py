@@ -65,8 +65,8 @@ def consensus(
 ) -> Consensus:
     """Superpose files, folders, PDB ids or gemmi structures on the first, and cluster their waters.
 
-    `chain` is a chain of the first structure; by default all are used. A site is at most `diameter` Å across and
-    within `shell` Å of the protein. A structure that cannot be read or fitted is left out, with a note.
+    `chain` is a chain of the first structure; by default all are used. Waters are clustered up to `diameter` Å apart,
+    and sites are within `shell` Å of the protein. A structure that cannot be read or fitted is left out, with a note.
     """
     if not (0 < diameter <= MAX_DIAMETER and 0 < shell <= MAX_SHELL):
         raise SolvsiteError(f"--diameter must be over 0 and at most {MAX_DIAMETER:g} Å, and --shell {MAX_SHELL:g} Å.")

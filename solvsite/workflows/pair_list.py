@@ -15,6 +15,7 @@ from solvsite.structure.text import file_stem
 from solvsite.workflows.inputs import Input, expand_inputs
 
 SHIPPED_LISTS = ("thesis", "solvsite")
+SPLITS = ("train", "dev", "")
 SPREADSHEET_NUMBER = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 
 
@@ -60,6 +61,10 @@ def read_pair_list(path: Path) -> list[ListedPair]:
             family=row.get("family", ""),
             split=row.get("split", "").lower(),
         )
+        if pair.split not in SPLITS:  # or a pair that was meant to be held out would be trained on
+            raise SolvsiteError(
+                f"{path}, line {line}: the split is {pair.split!r}. Write train, or dev to hold it out."
+            )
         if pairs.setdefault(pair.request, pair) != pair:
             raise SolvsiteError(f"{path}: {unbound}/{bound} is listed twice, with another family or split. Keep one.")
     return list(pairs.values())

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from small_files import CELL, Atom, water
+from small_files import CELL, SAME_AS_CLEAN, Atom, pdb, save, water
 from twins import FLAP_WATER, INHIBITOR, another_protein, apo, protease, structure, turned, write
 
 import solvsite
@@ -37,6 +37,16 @@ def test_a_moved_copy_conserves_every_water(seed):
     assert result.rmsd < 0.002
     assert set(result.columns["label"]) == {"conserved"}
     assert result.fit.chains[0].ligand.xyz == pytest.approx(np.array([atom.xyz for atom in LIGAND]), abs=0.002)
+
+
+@pytest.mark.parametrize("name", SAME_AS_CLEAN)
+def test_files_as_other_programs_write_them(name, tmp_path):
+    clean, other = save(tmp_path / "clean.pdb", pdb()), save(tmp_path / name, SAME_AS_CLEAN[name]())
+    expected, result = solvsite.compare(clean, clean), solvsite.compare(other, clean)
+    assert (result.rmsd, result.fit.chains[0].residues) == (pytest.approx(0, abs=1e-6), 51)
+    assert result.columns["label"].tolist() == expected.columns["label"].tolist()
+    assert result.fit.ligand_names == ()
+    assert solvsite.consensus([other, clean]).columns["conservation"].min() == 1
 
 
 def test_a_mirror_image_does_not_fit():

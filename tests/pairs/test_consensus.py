@@ -49,6 +49,17 @@ def test_crowded_sites_stay_whole(monkeypatch, spread, max_pairs):
     assert same_partition(clusters.cluster_points(xyz, 2.4), site)
 
 
+def test_a_broad_site_is_not_cut_up_but_its_neighbour_stays_apart():
+    site = np.repeat([0, 1], 300)
+    xyz = site[:, None] * [2.8, 0, 0] + np.random.default_rng(0).normal(0, 0.45, (len(site), 3))
+    pieces = clusters.cluster_points(xyz, 2.4)
+    joined = clusters.join_pieces(xyz, pieces, 1.2)
+    assert np.bincount(pieces).max() < 270
+    largest = [np.bincount(joined[site == number]) for number in (0, 1)]
+    assert min(counts.max() for counts in largest) > 270
+    assert largest[0].argmax() != largest[1].argmax()
+
+
 def test_conservation_is_the_share_of_structures_with_the_water():
     table = sites(apo(), turned(apo(), 1, 0.1), turned(WITHOUT_FLAP_WATER, 2, 0.1), turned(apo(), 3, 0.1))
     flap = table.loc[f"W/{FLAP_WATER}"]

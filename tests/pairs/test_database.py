@@ -255,6 +255,7 @@ def test_what_a_database_lacks_is_named(originals):
         ("apo,holo\n1abc,2abc", "no column 'unbound'"),
         ("unbound,bound\n1abc,2abc\n3abc,", "line 3: there is nothing under bound"),
         ("unbound,bound\n1.00E+59,1e58", "line 2: 1.00E\\+59 is an id that a spreadsheet took for a number"),
+        ("unbound,bound,split\n1abc,2abc,test", "line 2: the split is 'test'"),
         ("unbound,bound,split\n1abc,2abc,dev\n1ABC,2abc,train", "listed twice"),
     ],
 )
