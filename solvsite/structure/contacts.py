@@ -49,7 +49,7 @@ def find_contacts(structure: Structure, xyz: np.ndarray, rows: np.ndarray | None
     occupancy and the water's add up to no more than one.
     """
     rows = np.full(len(xyz), -1) if rows is None else rows
-    atoms = _join(structure.atoms, structure.alternates)
+    atoms = join_atoms(structure.atoms, structure.alternates)
     found, position = find_neighbours(xyz, atoms.xyz, CONTACT_RADIUS, structure.crystal)
     order = np.lexsort((found.distance, found.point))
     pairs, position = Neighbours(found.start, found.index[order], found.distance[order]), position[order]
@@ -64,5 +64,5 @@ def find_contacts(structure: Structure, xyz: np.ndarray, rows: np.ndarray | None
     return Contacts(pairs, partners, position, is_mate).where(~(itself | other_conformer | takes_turns))
 
 
-def _join(first: Atoms, second: Atoms) -> Atoms:
+def join_atoms(first: Atoms, second: Atoms) -> Atoms:
     return Atoms(*(np.concatenate([getattr(part, f.name) for part in (first, second)]) for f in fields(Atoms)))

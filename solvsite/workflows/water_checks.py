@@ -60,6 +60,12 @@ def check_waters(structure: Structure, is_unlikely: np.ndarray, density: np.ndar
     return np.array(["; ".join(flag.text for flag in own) for own in found], str), np.array(actions, str)
 
 
+def is_clash(contacts: Contacts) -> np.ndarray:
+    """Mask of the contacts that are too short for a water."""
+    classes = [contacts.atoms.is_metal, IS_POLAR[contacts.atoms.element]]
+    return contacts.pairs.distance < np.select(classes, [METAL_CLASH, SHORTEST_BOND], OTHER_CLASH)
+
+
 def _flag(mask: np.ndarray, text: str, action: str) -> list[Flag]:
     return [Flag(water, text, action) for water in np.flatnonzero(mask).tolist()]
 
@@ -91,9 +97,8 @@ def _ions(contacts: Contacts) -> Iterator[Flag]:
 
 def _solute_clashes(structure: Structure, contacts: Contacts) -> Iterator[Flag]:
     atoms, distance = contacts.atoms, contacts.pairs.distance
-    classes = [atoms.is_metal, IS_POLAR[atoms.element]]
-    clash = ~atoms.is_water & (distance < np.select(classes, [METAL_CLASH, SHORTEST_BOND], OTHER_CLASH))
-    overlap = clash & (distance < np.select(classes, [METAL_CLASH, POLAR_OVERLAP], OTHER_OVERLAP))
+    clash = is_clash(contacts) & ~atoms.is_water
+    overlap = clash & (distance < np.where(IS_POLAR[atoms.element], POLAR_OVERLAP, OTHER_OVERLAP))
     # Where either is only there part of the time, the two may take turns.
     both_full = (atoms.occ > 0.95) & (structure.waters.occ[contacts.pairs.point] > 0.95)
     must_go, must_move = (contacts.pairs.sum(mask & both_full) > 0 for mask in (overlap, clash))
@@ -114,7 +119,7 @@ def _duplicates(structure: Structure, contacts: Contacts) -> Iterator[Flag]:
 
 
 def _water_clashes(contacts: Contacts) -> Iterator[Flag]:
-    for water, pair in _first_pairs(contacts, contacts.atoms.is_water & (contacts.pairs.distance < SHORTEST_BOND)):
+    for water, pair in _first_pairs(contacts, is_clash(contacts) & contacts.atoms.is_water):
         yield Flag(water, f"clash with {contacts.describe(pair)}", "possible alternate")
 
 
