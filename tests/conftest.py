@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
-
 from loopback import serve_mirror
+
 from solvsite.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)

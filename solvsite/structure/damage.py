@@ -10,7 +10,9 @@ from solvsite.errors import SolvsiteError
 ATOM = r"\n(?i:ATOM|HETA)"
 COORDINATE = r"(?:  [ \d-]\d| [\d-]\d\d|[\d-]\d\d\d)\.\d\d\d"
 FACTOR = r"(?: [ \d-]\d|[\d-]\d\d)\.\d\d"
-UNUSUAL_ATOM = re.compile(rf"{ATOM}(?![ -~]{{26}}{COORDINATE * 3}{FACTOR * 2}).*", re.ASCII)
+UNUSUAL_ATOM = re.compile(rf"{ATOM}(?![ -~]{{26}}{COORDINATE * 3}{FACTOR * 2}.{{,30}}(?!.)).*", re.ASCII)
+# Indented, or run into the line before, as by pasting or joining files. A remark or # in front is on purpose.
+MISPLACED_ATOM = re.compile(r"\n(?:[ \t?]+|\x1b\S*?|END|TER *)(?:ATOM  |HETATM)[ \d]{4}\d")
 ANY_ATOM = re.compile(f"{ATOM}.*")
 END = re.compile(r"\n(?i:END)(?!\S)")
 NUMBER = re.compile(rb" *[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)? *")
@@ -29,8 +31,12 @@ def check_pdb_records(text: str) -> None:
         raise SolvsiteError(
             f"it is truncated in the middle of line {text.count(chr(10))}. Copy it again or, if it is whole, add END."
         )
+    if match := MISPLACED_ATOM.search(text):
+        raise _misplaced(text, match)
     for match in UNUSUAL_ATOM.finditer(text):
         line = match[0][1:].encode()
+        if b"ATOM  " in line[6:] or b"HETATM" in line[6:]:
+            raise _misplaced(text, match)
         for name, (start, stop) in FIELDS.items():
             field = line[start:stop]
             if not NUMBER.fullmatch(field) and (field.strip() or len(name) == 1):
@@ -89,6 +95,10 @@ def _ends_in_mid_line(text: str) -> bool:
         return False
     kinds = "ANISOU" if last.startswith("ANISOU") else COORDINATE_RECORDS[:2]
     return len(last) < min((len(line.rstrip()) for line in earlier[1:] if line.startswith(kinds)), default=54)
+
+
+def _misplaced(text: str, match: re.Match[str]) -> SolvsiteError:
+    return SolvsiteError(f"line {_line_number(text, match)}: an atom does not start in column 1. Give it its own line.")
 
 
 def _line_number(text: str, match: re.Match[str]) -> int:

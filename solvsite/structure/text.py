@@ -102,5 +102,5 @@ def parse_text(text: str) -> gemmi.Structure:
 def _one_byte_a_column(match: re.Match[str]) -> str:
     """gemmi cuts fields by bytes, which can split a wider character. A title with room to spare keeps them."""
     line = match[0]
-    is_safe = line.startswith("TITLE   ") and len(line.rstrip().encode()) <= 72
+    is_safe = line.startswith("TITLE") and line[:10].isascii() and len(line.rstrip().encode()) <= 72
     return line if is_safe else line.encode("ascii", "replace").decode()

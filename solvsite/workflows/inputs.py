@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 Input = Path | str  # a file, or a PDB id in its short form
 LIST_SUFFIXES = (".txt", ".list", ".lst", ".ids", ".csv", "")
+HEADING = re.compile(r"((pdb|entry|structure|input|file|path|id|code|name)s?[ _-]?)+", re.IGNORECASE)
 MAX_LIST_BYTES = 50_000_000
 
 
@@ -120,17 +121,18 @@ def _read_list(path: Path) -> list[Input]:
     with blaming(path):
         lines = [line.strip() for line in read_text(path).splitlines()]
     listed: list[Input] = []
-    strays: list[str] = []
+    stray, names_an_entry = "", False
     for number, line in enumerate(lines, 1):
         words = re.findall(r"""[^\s,;"']+""", line.partition("#")[0])
+        names_an_entry = names_an_entry or any(map(is_pdb_id, words))
+        if line.startswith(("ATOM ", "HETATM", "HEADER", "_atom_site.")):
+            return []
         if all(map(is_pdb_id, words)):
             listed.extend(map(short_id, words))
-        elif line.startswith(("ATOM ", "HETATM", "_atom_site.")):
-            return []
         elif has_structure_suffix(line):
             listed.append(path.parent / line)
-        elif listed or strays or any(word[0].isdigit() for word in words):  # else it is a column's heading
-            strays.append(f"line {number} ({line[:40]!r})")
-    if listed and strays:
-        raise SolvsiteError(f"{path}: {strays[0]} is not PDB ids or a structure file. Correct it, or start it with #.")
+        elif not stray and (listed or not HEADING.fullmatch(" ".join(words))):
+            stray = f"line {number} ({line[:40]!r})"
+    if stray and (listed or names_an_entry):
+        raise SolvsiteError(f"{path}: {stray} is not just PDB ids or a file's name. Correct it, or start it with #.")
     return listed

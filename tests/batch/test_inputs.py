@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-
 from small_files import pdb, save
+
 from solvsite.errors import SolvsiteError
 from solvsite.workflows.inputs import expand_inputs, is_single, resolve_input
 from solvsite.workflows.outputs import distinct_names
@@ -42,7 +42,9 @@ def test_files_in_a_list_are_found_beside_it():
     assert expand_inputs([save(Path("a/list"), "my model.pdb\n1abc\n")]) == [Path("a/my model.pdb"), "1abc"]
 
 
-@pytest.mark.parametrize("content", ["1abc\n1.00E+10\n", "1ab\n1abc\n", "1abc\n2xyz_A\n"])
+@pytest.mark.parametrize(
+    "content", ["1abc\n1.00E+10\n", "1ab\n1abc\n", "1abc\n2xyz_A\n", "abc1\n1abc\n", "id,d\n1abc,1.5\n"]
+)
 def test_a_bad_line_in_a_list_is_named(content):
     with pytest.raises(SolvsiteError, match=r"ids.csv: line \d"):
         expand_inputs([save(Path("ids.csv"), content)])

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-
 from small_files import CELL, REFUSED, SAME_AS_CLEAN, Atom, cell, cif, fragment, models, pdb, save, water
+
 from solvsite.errors import SolvsiteError
 from solvsite.structure import Kind, Surroundings, limits, read_structure, text
 from solvsite.structure.edit import Edit, write_model
@@ -213,7 +213,7 @@ def test_any_coordinates_that_fit_the_columns_are_read_exactly(thousandths):
 @given(st.integers(30, 65), st.sampled_from("x*,?/é"))
 def test_junk_in_any_number_is_refused(column, junk):
     content, place = pdb(), len(CELL) + 81 * 3 + column
-    with pytest.raises(SolvsiteError, match="line 5: .* not a number"):
+    with pytest.raises(SolvsiteError, match=r"line 5: .* not a number"):
         text.parse_text(content[:place] + junk + content[place + 1 :])
 
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-
 from small_files import CELL, cell, fragment, pdb, save, water
+
 from solvsite.structure import Surroundings, read_structure
 
 CELLS = {
