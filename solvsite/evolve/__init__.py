@@ -13,6 +13,7 @@ _MODULES = {
     "intervals": ["IntervalSVM"],
     "knn": ["NeighbourIndex", "classify", "count_votes"],
     "measures": ["bootstrap", "decide_or_reject", "measure", "reject_curve", "summarise_weights"],
+    "motif": ["Motif", "find_motif"],
     "protocols": ["balanced_partition", "folds", "hold_out"],
     "scaling": ["Scaling"],
     "search": ["Evolution", "Generation", "evolve_weights"],

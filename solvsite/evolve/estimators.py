@@ -14,6 +14,8 @@ from solvsite.evolve.protocols import tuning_split
 from solvsite.evolve.search import Evolution, minimise
 from solvsite.evolve.settings import Settings, check_choice, check_number
 
+ERROR_ONLY = Settings(error_cost=1, feature_cost=0, vote_cost=0, balance_cost=0)
+
 
 def tuning_fitness(
     rows: np.ndarray, labels: np.ndarray, split: tuple[np.ndarray, np.ndarray | None], settings: Settings
@@ -224,7 +226,7 @@ class PlainKNN(Voting):
         scaled, self.weights_ = self.scaling_.transform(rows), np.ones(rows.shape[1])
         if self.k is None:
             split = tuning_split(labels, None, self._own_generator(), groups)
-            fitness = tuning_fitness(scaled, labels, split, Settings(vote_cost=0, balance_cost=0))
+            fitness = tuning_fitness(scaled, labels, split, ERROR_ONLY)
             ks = np.arange(1, min(101, fitness.n_voters) + 1, 2)
             self.k_ = int(ks[fitness(np.tile(self.weights_, (len(ks), 1)), ks).argmin()])
         else:

@@ -33,7 +33,7 @@ class IntervalSVM(Selector):
         cutting: str = "width",
         *,
         multiple: int = 2,
-        remove_ties: bool = True,
+        remove_ties: bool = False,
         C: float = 1.0,
         kernel: str = "rbf",
         cv: int = 3,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +12,7 @@ from sklearn.metrics import check_scoring
 from sklearn.utils.metaestimators import available_if
 
 from solvsite.evolve.base import Progress, Selector, seeded_clone
-from solvsite.evolve.estimators import Evolved, HistogramBayes, PlainKNN, tuning_fitness
+from solvsite.evolve.estimators import ERROR_ONLY, Evolved, HistogramBayes, PlainKNN, tuning_fitness
 from solvsite.evolve.protocols import folds, tuning_split
 from solvsite.evolve.settings import Settings, check_number, count_threads
 
@@ -112,11 +113,24 @@ class GeneticSelector(Wrapper, Evolved):
         rows, rng = self.scaling_.fill(rows), self._own_generator()
         settings = self._settings(rng, genes="binary")
         estimator = seeded_clone(HistogramBayes() if self.estimator is None else self.estimator, rng)
-        score = self._cross_validator(estimator, rows, labels, groups, rng)
+        if self.estimator is None and self.scoring is None:
+            # The engine scores naive Bayes itself, without refitting: it is the nonlinear discriminant with weights of 1.
+            scaled, error_only = self.scaling_.transform(rows), replace(ERROR_ONLY, classifier="nonlinear")
+            by_fold = [
+                tuning_fitness(scaled, labels, split, error_only)
+                for split in usable_folds(labels, self.cv, rng, groups)
+            ]
+
+            def errors_of(masks: np.ndarray) -> np.ndarray:
+                return sum(fitness(masks, ()) for fitness in by_fold) / np.float64(len(by_fold))
+        else:
+            score = self._cross_validator(estimator, rows, labels, groups, rng)
+
+            def errors_of(masks: np.ndarray) -> np.ndarray:
+                return 1 - np.array([score(mask > 0) for mask in masks])
 
         def cost_of(masks: np.ndarray, _: np.ndarray) -> np.ndarray:
-            errors = 1 - np.array([score(mask > 0) for mask in masks])
-            return settings.error_cost * errors + settings.feature_cost * masks.mean(axis=1)
+            return settings.error_cost * errors_of(masks) + settings.feature_cost * masks.mean(axis=1)
 
         self._search(cost_of, settings, None, progress)
         return self._refit(estimator, rows, labels)
@@ -163,9 +177,8 @@ class SFFS(Wrapper):
         elif self.scoring is not None:
             raise ValueError("scoring needs an estimator; the built-in kNN is scored by accuracy")
         else:
-            error_only = Settings(error_cost=1, feature_cost=0, vote_cost=0, balance_cost=0)
             split = tuning_split(labels, None, rng, groups)
-            fitness = tuning_fitness(self.scaling_.transform(rows), labels, split, error_only)
+            fitness = tuning_fitness(self.scaling_.transform(rows), labels, split, ERROR_ONLY)
             ks = [k for k in K_LADDER if k <= fitness.n_voters]
 
             def score(mask: np.ndarray) -> float:

@@ -30,18 +30,22 @@ _GROUPING = {".": re.compile(r"[,\s'\u2019]"), ",": re.compile(r"[.\s'\u2019]")}
 _NOT_PLAIN = re.compile(r"[^-+.\deE]")
 
 
+def read_text(path: Path, remedy: str) -> str:
+    try:
+        return Path(path).read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise SolvsiteError(f"{path}: this is not UTF-8 text. Save it as {remedy}.") from None
+    except OSError as error:
+        raise SolvsiteError(f"{path}: {error.strerror}. Check the path.") from None
+
+
 def read_table(path: Path, expect: Sequence[str] = ()) -> pd.DataFrame:
     """The table's cells as stripped text, with line numbers as the index.
 
     Titles above the header, comments, empty rows and columns, and repeats of the header are dropped. A column
     without a name is called "Unnamed: N". The columns in `expect` must be there, and are found whatever their case.
     """
-    try:
-        text = Path(path).read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise SolvsiteError(f"{path}: this is not UTF-8 text. Save the table as 'CSV UTF-8'.") from None
-    if "\0" in text:
-        raise SolvsiteError(f"{path}: this is not UTF-8 text. Save the table as 'CSV UTF-8'.")
+    text = read_text(path, "'CSV UTF-8'")
     delimiter = max(DELIMITERS, key=lambda delimiter: _regularity(text, delimiter))
     try:
         rows = _split(text, delimiter)
