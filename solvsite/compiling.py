@@ -1,6 +1,7 @@
-"""Numba's first-run compilation: a place for its cache, and telling the user about the wait."""
+"""Starting Numba: quickly, with a place for its cache, and with a word to the user when it has to compile."""
 
 import atexit
+import gc
 import os
 import shutil
 import sys
@@ -29,6 +30,25 @@ def ensure_cache() -> bool:
         numba.core.config.reload_config()
         return False
     return True
+
+
+def load_quickly() -> None:
+    """Load Numba in a process that solvsite owns. This saves a third of a command's start-up and exit."""
+    gc.disable()
+    # Numba imports SciPy's BLAS just to see that it is there, and no kernel here uses it.
+    hidden: Any = {} if "scipy.linalg" in sys.modules else {"scipy.linalg": None}
+    sys.modules.update(hidden)
+    try:
+        from numba.core.registry import cpu_target
+
+        cpu_target.target_context.refresh()
+    finally:
+        for name in hidden:
+            del sys.modules[name]
+        # What is loaded by now lives to the end, so no collection need look at it.
+        gc.freeze()
+        gc.enable()
+    atexit.register(gc.freeze)
 
 
 def announce() -> None:

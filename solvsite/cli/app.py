@@ -1,5 +1,6 @@
 """Assembles the commands. Each imports its workflow when it runs, since start-up is most of a prediction."""
 
+import io
 import os
 import sys
 from importlib import import_module
@@ -27,6 +28,7 @@ COMMANDS = {
     "select": "engine",
     "motif": "engine",
 }
+TRAINING_COMMANDS = ("train", "evaluate", "select")
 
 
 def show_version(asked: bool) -> None:
@@ -56,13 +58,11 @@ def build_app(names: list[str]) -> typer.Typer:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    owns_process = arguments is None
     arguments = sys.argv[1:] if arguments is None else arguments
     names = arguments[:1] if arguments and arguments[0] in COMMANDS else list(COMMANDS)
-    if names in (["predict"], ["annotate"]) and "numpy" not in sys.modules:
-        # As in a batch's workers: results then match to the last bit, and BLAS starts faster.
-        os.environ.update(ONE_THREAD)
-    if len(names) == 1 and names != ["fetch"] and "--help" not in arguments:
-        compiling.announce()
+    if owns_process and len(names) == 1 and "--help" not in arguments:
+        _prepare_process(names[0])
     try:
         status = build_app(names)(arguments or ["--help"], prog_name="solvsite", standalone_mode=False)
     except UsageError as error:
@@ -78,6 +78,17 @@ def main(arguments: list[str] | None = None) -> None:
     except MemoryError:
         sys.exit(_complain("ran out of memory. Use a machine with more, or split the input."))
     sys.exit(status if isinstance(status, int) else 0)
+
+
+def _prepare_process(command: str) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # the same bytes as in a written file
+    if command not in TRAINING_COMMANDS:
+        # As in a batch's workers: results then match to the last bit, and BLAS starts faster.
+        os.environ.update(ONE_THREAD)
+    if command != "fetch":
+        compiling.load_quickly()
+        compiling.announce()
 
 
 def _complain(message: str) -> int:

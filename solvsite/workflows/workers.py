@@ -56,7 +56,7 @@ class Worker:
     """A child process that exchanges pickles over its standard streams. It is started again after a death."""
 
     def __init__(self, packed_function: bytes, announce: bool) -> None:
-        self.greeting = pickle.dumps((packed_function, announce))
+        self.greeting = pickle.dumps((packed_function, "numba" in sys.modules, announce))
         self.process: Any = None
         self.stopped = False
 
@@ -113,7 +113,9 @@ def serve() -> None:
             os._exit(0)  # the parent is gone: leave at once, even in the middle of a task
 
     Thread(target=listen, daemon=True).start()
-    packed_function, announce = inbox.get()
+    packed_function, uses_numba, announce = inbox.get()
+    if uses_numba:
+        compiling.load_quickly()
     if announce:
         compiling.announce()
     function = pickle.loads(packed_function)
