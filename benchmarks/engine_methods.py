@@ -68,7 +68,8 @@ def motifs() -> None:
             [(pattern, count)] = Counter(result.motif.prosite for result in results).most_common(1)
             held = [result.held_out.share for result in results]
             print(
-                f"| {family} | {cutting} | `{pattern}` ({count}) | {np.mean(held):.1%} ({min(held):.0%}–{max(held):.0%}) "
+                f"| {family} | {cutting} | `{pattern}` ({count}) "
+                f"| {np.mean(held):.1%} ({min(held):.0%}–{max(held):.0%}) "
                 f"| {max(result.shuffled.share for result in results):.1%} |"
             )
 

@@ -30,7 +30,8 @@ def fitness_speed(rng) -> None:
     ours, plain, weighted = np.median([ours, plain, weighted], axis=1)
     print(f"2,000 × 2,000 rows, 6 features all on, k = 45: {ours:.0f} weight sets a second")
     print(
-        f"  cKDTree, unweighted: {plain:.0f} ({ours / plain:.1f}×); same weights: {weighted:.0f} ({ours / weighted:.1f}×)"
+        f"  cKDTree, unweighted: {plain:.0f} ({ours / plain:.1f}×); "
+        f"same weights: {weighted:.0f} ({ours / weighted:.1f}×)"
     )
     model, seconds = timed(EvolvedKNN(generations=20, tuning_fraction=0.5, random_state=0).fit, rows, labels)
     rate = model.n_evaluations_ / seconds
@@ -44,7 +45,8 @@ def vote_speed(rng) -> None:
     tree = cKDTree(train)
     theirs = timed(tree.query, queries, 300)[1]
     print(
-        f"400 queries × 40,000 rows × 10 features, k = 300: {ours * 1e3:.1f} ms, after {prepare * 1e3:.1f} ms to prepare; "
+        f"400 queries × 40,000 rows × 10 features, k = 300: {ours * 1e3:.1f} ms, "
+        f"after {prepare * 1e3:.1f} ms to prepare; "
         f"a prepared cKDTree {theirs * 1e3:.0f} ms ({theirs / ours:.0f}×)"
     )
 
@@ -73,7 +75,8 @@ def memory(rng) -> None:
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
         kept = model.get_support()
         print(
-            f"20,000 × 100, {name}: {seconds:.1f} s, peak {peak:.0f} MB; kept {kept[:10].sum()} of 10 useful, {kept[10:].sum()} of 90 noise"
+            f"20,000 × 100, {name}: {seconds:.1f} s, peak {peak:.0f} MB; "
+            f"kept {kept[:10].sum()} of 10 useful, {kept[10:].sum()} of 90 noise"
         )
 
 

@@ -42,7 +42,12 @@ def problem(name: str, n_partitions: int):
     if name in ("wine", "ionosphere"):
         parts = [balanced_partition(labels, 40 if name == "wine" else 100, seed=seed) for seed in seeds]
         return rows, labels, [(part.train, part.test) for part in parts]
-    return rows, labels, [hold_out(labels, 35 / 155 if name == "hepatitis" else 0.5, seed) for seed in seeds]
+    if name == "hepatitis":  # The thesis's accuracies per class imply a test set of 12 deaths and 23 survivors.
+        deaths, survivors = np.flatnonzero(labels == 0), np.flatnonzero(labels == 1)
+        rngs = map(np.random.default_rng, seeds)
+        tests = [np.r_[rng.choice(deaths, 12, replace=False), rng.choice(survivors, 23, replace=False)] for rng in rngs]
+        return rows, labels, [(np.setdiff1d(np.arange(len(rows)), test), test) for test in tests]
+    return rows, labels, [hold_out(labels, 0.5, seed) for seed in seeds]
 
 
 def main() -> None:
@@ -71,7 +76,8 @@ def main() -> None:
                 results = results.loc[results.groupby("partition")["cost"].idxmin()]
             accuracy = results["accuracy"]
             print(
-                f"| {name} | {method} | {accuracy.mean():.1f} ± {accuracy.std():.1f} ({results['features'].mean():.1f}) "
+                f"| {name} | {method} | {accuracy.mean():.1f} ± {accuracy.std():.1f} "
+                f"({results['features'].mean():.1f}) "
                 f"| {accuracy.min():.1f}–{accuracy.max():.1f} | {results['by_class'].mean():.1f} | {published} |",
                 flush=True,
             )

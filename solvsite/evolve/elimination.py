@@ -112,7 +112,8 @@ class MeanSubstitution(Wrapper):
         # A small table needs every fold for the test to have any power.
         splits = usable_folds(labels, 3, rng, groups)
         splits = splits[: -(-ENOUGH_TUNING_ROWS // len(splits[0][1]))]
-        on, removed, failures = np.ones(rows.shape[1], bool), [], 0
+        on, failures = np.ones(rows.shape[1], bool), 0
+        removed: list[int] = []
         best = np.zeros(sum(len(test) for _, test in splits), bool)
         self.path_: dict[int, float] = {}
         while on.any() and failures < self.patience:

@@ -21,8 +21,9 @@ def tuning_fitness(
     rows: np.ndarray, labels: np.ndarray, split: tuple[np.ndarray, np.ndarray | None], settings: Settings
 ) -> Fitness:
     train, tune = split
-    tuning = (None, None) if tune is None else (rows[tune], labels[tune])
-    return Fitness(rows[train], labels[train], *tuning, settings)
+    if tune is None:
+        return Fitness(rows[train], labels[train], settings=settings)
+    return Fitness(rows[train], labels[train], rows[tune], labels[tune], settings)
 
 
 class Voting(Classifier):

@@ -37,7 +37,8 @@ FAR = 0x7F800000  # The key of infinity.
 
 # Wrappers and reference counts would double the compile time, and nothing here allocates.
 _LEAN: dict[str, Any] = {"no_cfunc_wrapper": True, "_nrt": False, "error_model": "numpy"}
-_inner: Any = njit(**(_LEAN | {"no_cpython_wrapper": True}))
+_INNER: dict[str, Any] = {**_LEAN, "no_cpython_wrapper": True}
+_inner: Any = njit(**_INNER)
 
 
 @_inner

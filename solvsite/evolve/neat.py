@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from numba import float32, njit
+from numba import njit
+from numpy import float32
 
 ABSENT, DISABLED, ENABLED = 0, 1, 2
 ROWS_AT_ONCE = 256  # Every node's values for this many rows stay in the fastest cache.
@@ -82,7 +83,7 @@ def _log_losses(
                     total[row] += power
                     values[first_output + label, row] = 0
             for start in range(0, n_rows, 32):  # One logarithm serves 32 rows.
-                product = 1.0
+                product = np.float64(1)
                 for row in range(32):
                     product *= total[start + row] if blocks[block, first_output - 1, start + row] else one
                 losses[genome] += np.log(product)
@@ -112,7 +113,7 @@ class Genomes:
         self.innovations = {link: number for number, link in enumerate(self.links)}
         self.splits: dict[int, int] = {}  # Splitting one link gives the same node in every genome.
         self.weights = rng.normal(0, 0.3 / np.sqrt(n_inputs), (size, len(self.links))).astype(np.float32)
-        self.states = np.full(self.weights.shape, ENABLED, np.int8)
+        self.states: np.ndarray = np.full(self.weights.shape, ENABLED, np.int8)
 
     def expressed(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Sources, targets and (genomes, links) weights of the links in use, in the order of evaluation."""
@@ -150,7 +151,7 @@ class Genomes:
         weights += steps * rng.standard_normal(weights.shape, np.float32)
         for rate, change in ((add_node_rate, self.add_node), (add_link_rate, self.add_link)):
             for genome in first + np.flatnonzero(rng.random(len(weights)) < rate):
-                change(genome)
+                change(int(genome))
 
     def add_node(self, genome: int) -> None:
         """Split a link in two, with weights that at first change little."""
@@ -180,7 +181,8 @@ class Genomes:
         if link == len(self.links):
             self.links.append((source, target))
         if link == self.weights.shape[1]:
-            self.weights, self.states = (np.pad(genes, ((0, 0), (0, 64))) for genes in (self.weights, self.states))
+            room = ((0, 0), (0, 64))
+            self.weights, self.states = np.pad(self.weights, room), np.pad(self.states, room)
         self.weights[genome, link], self.states[genome, link] = weight, ENABLED
 
 

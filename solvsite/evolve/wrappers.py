@@ -114,7 +114,7 @@ class GeneticSelector(Wrapper, Evolved):
         settings = self._settings(rng, genes="binary")
         estimator = seeded_clone(HistogramBayes() if self.estimator is None else self.estimator, rng)
         if self.estimator is None and self.scoring is None:
-            # The engine scores naive Bayes itself, without refitting: it is the nonlinear discriminant with weights of 1.
+            # Naive Bayes needs no refitting: it is the nonlinear discriminant with weights of 0 and 1.
             scaled, error_only = self.scaling_.transform(rows), replace(ERROR_ONLY, classifier="nonlinear")
             by_fold = [
                 tuning_fitness(scaled, labels, split, error_only)
@@ -122,7 +122,7 @@ class GeneticSelector(Wrapper, Evolved):
             ]
 
             def errors_of(masks: np.ndarray) -> np.ndarray:
-                return sum(fitness(masks, ()) for fitness in by_fold) / np.float64(len(by_fold))
+                return sum((fitness(masks, ()) for fitness in by_fold), np.zeros(len(masks))) / len(by_fold)
         else:
             score = self._cross_validator(estimator, rows, labels, groups, rng)
 
@@ -140,8 +140,10 @@ class SFFS(Wrapper):
     """Sequential floating forward selection (Pudil et al., 1994).
 
     Without an `estimator` it scores subsets by the engine's kNN, tuned as in `EvolvedKNN`, at the best of several
-    k; `scoring` and `cv` are then unused. It stops at `max_features`, or `patience` sizes past the best one.
-    After `fit`: `weights_` (0 or 1), `estimator_`, `cost_` (1 − score), `path_` (size: score) and `n_evaluations_`.
+    k; `scoring` and `cv` are then unused. It stops at `max_features`, or `patience` sizes past the best score,
+    and keeps the size of least cost, which is as in `GeneticSelector`.
+
+    After `fit`: `weights_` (0 or 1), `estimator_`, `cost_`, `path_` (size: score) and `n_evaluations_`.
     """
 
     def __init__(
@@ -152,6 +154,7 @@ class SFFS(Wrapper):
         cv: int = 5,
         max_features: int | None = None,
         patience: int = 10,
+        feature_cost: float = 1.0,
         n_jobs: int | None = None,
         random_state: Any = None,
     ) -> None:
@@ -160,6 +163,7 @@ class SFFS(Wrapper):
         self.cv = cv
         self.max_features = max_features
         self.patience = patience
+        self.feature_cost = feature_cost
         self.n_jobs = n_jobs
         self.random_state = random_state
 
@@ -171,6 +175,7 @@ class SFFS(Wrapper):
         largest = n_features if self.max_features is None else self.max_features
         check_number("max_features", largest, 1, whole=True)
         check_number("patience", self.patience, 1, whole=True)
+        check_number("feature_cost", self.feature_cost, 0)
         if self.estimator is not None:
             estimator = seeded_clone(self.estimator, rng)
             score = self._cross_validator(estimator, rows, labels, groups, rng)
@@ -195,9 +200,13 @@ class SFFS(Wrapper):
 
             best = floating_search(scores_of, n_features, min(largest, n_features), self.patience, progress)
         self.path_ = {size: float(value) for size, (value, _) in best.items()}
-        value, subset = max(best.values(), key=lambda entry: entry[0])
+        costs = {
+            size: Settings.error_cost * (1 - value) + self.feature_cost * size / n_features
+            for size, value in self.path_.items()
+        }
+        subset = best[min(costs, key=costs.__getitem__)][1]
         self.weights_ = np.isin(np.arange(n_features), list(subset)).astype(float)
-        self.cost_, self.n_evaluations_ = float(1 - value), len(known)
+        self.cost_, self.n_evaluations_ = costs[len(subset)], len(known)
         if self.estimator is None:
             estimator = PlainKNN(ks[fitness(np.tile(self.weights_, (len(ks), 1)), ks).argmin()])
         return self._refit(estimator, rows, labels)

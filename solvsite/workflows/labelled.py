@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -60,12 +61,13 @@ def read_labelled(
         if name in numeric:
             columns.append((name, name, numbers[name].to_numpy()))
             continue
-        _refuse_mixed_case(text[name], paths[0])
+        _refuse_lookalikes(text[name], paths[0])
         categories = sorted(set(first[name][~is_missing(first[name])]))
         for category in categories[1:] if len(categories) == 2 else categories:
-            values = np.where(is_missing(text[name]), np.nan, text[name] == category)
+            # Where a column holds one mark or nothing, an empty cell means "no", not "unknown".
+            values = np.where(is_missing(text[name]) & (len(categories) > 1), np.nan, text[name] == category)
             columns.append((f"{name}={category}", name, values))
-    _refuse_mixed_case(text[target], paths[0])
+    _refuse_lookalikes(text[target], paths[0])
     _check_classes(first[target], paths[0])
     classes, labels = np.unique(text[target].to_numpy(str), return_inverse=True)
     if len(paths) > 1 and not set(labels[len(first) :]) & set(labels[: len(first)]):
@@ -105,6 +107,8 @@ def _why_no_feature(cells: pd.Series, numbers: pd.Series | None) -> str | None:
     """Row numbers and names would leak the class of a sorted table, and mean nothing for new rows."""
     if numbers is None:
         n_distinct = cells[~is_missing(cells)].nunique()
+        if n_distinct == 1 and not is_missing(cells).any():
+            return "it has the same text in every row"
         many = n_distinct > min(MOST_CATEGORIES, max(len(cells) / 2, 2))
         return f"it is text with {n_distinct} different values, too many for categories" if many else None
     if numbers.isna().all():
@@ -120,13 +124,15 @@ def _why_no_feature(cells: pd.Series, numbers: pd.Series | None) -> str | None:
     return None
 
 
-def _refuse_mixed_case(cells: pd.Series, path: Path) -> None:
+def _refuse_lookalikes(cells: pd.Series, path: Path) -> None:
     spellings: dict[str, str] = {}
     for line, cell in cells[~is_missing(cells)].drop_duplicates().items():
-        if (other := spellings.setdefault(cell.casefold(), cell)) != cell:
+        if (
+            other := spellings.setdefault(" ".join(normalize("NFKC", cell).casefold().rstrip(".").split()), cell)
+        ) != cell:
             raise SolvsiteError(
                 f"{path}: column {cells.name!r} has both {other!r} and {cell!r} (line {line}). "
-                "Spell them alike, or make them differ by more than case."
+                "Spell them alike, or make them clearly different."
             )
 
 

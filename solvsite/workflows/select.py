@@ -93,7 +93,8 @@ class Selection:
                 line += "  " + ", ".join(f"{start:.4g} to {end:.4g}" for start, end in report["intervals"][name])
             lines.append(line)
         lines += [
-            f"Accuracy on {report['n_test']} unseen rows: {self.test_accuracy:.1%} (95% interval {low:.1%} to {high:.1%})",
+            f"Accuracy on {report['n_test']} unseen rows: {self.test_accuracy:.1%} "
+            f"(95% interval {low:.1%} to {high:.1%})",
             f"  mean class accuracy {report['mean_class_accuracy']:.1%}, Matthews coefficient {report['matthews']:.2f}",
             f"  plain kNN on all features: {report['baseline_accuracy']:.1%}",
         ]
@@ -205,7 +206,8 @@ def select(
         else:
             train, held = own, np.arange(data.n_first, len(data.labels))
         splits = folds(data.labels[own], n_folds, seed, own_groups) if n_folds else []
-        jobs, models = [train] * runs + [kept for kept, _ in splits], []
+        jobs = [train] * runs + [kept for kept, _ in splits]
+        models: list[Any] = []
         for rows in jobs:
 
             def report(done: int, total: int) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -32,7 +33,7 @@ _NOT_PLAIN = re.compile(r"[^-+.\deE]")
 
 def read_text(path: Path, remedy: str) -> str:
     try:
-        return Path(path).read_text(encoding="utf-8-sig")
+        return normalize("NFC", Path(path).read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError:
         raise SolvsiteError(f"{path}: this is not UTF-8 text. Save it as {remedy}.") from None
     except OSError as error:
@@ -59,8 +60,12 @@ def read_table(path: Path, expect: Sequence[str] = ()) -> pd.DataFrame:
     if not body:
         raise SolvsiteError(f"{path}: there are no rows under the header on line {rows[start][0]}.")
     table = pd.DataFrame(list(body.values()), index=list(body), dtype=object)
-    table = table[[place for place in table.columns if header[place] or any(table[place])]]
-    table.columns = pd.Index([" ".join(header[int(place)].split()) or f"Unnamed: {place}" for place in table.columns])
+    names = {
+        place: " ".join(name.split()) or f"Unnamed: {place}"
+        for place, name in enumerate(header)
+        if name or any(table[place])
+    }
+    table = table[list(names)].set_axis(list(names.values()), axis=1)
     if repeated := table.columns[table.columns.duplicated()].tolist():
         raise SolvsiteError(
             f"{path}, line {rows[start][0]}: two columns are called {repeated[0]!r}. Give each its own name."
@@ -119,7 +124,7 @@ def to_numbers(table: pd.DataFrame, path: Path, decimal: str | None = None) -> p
 
 
 def _fold(name: str) -> str:
-    return " ".join(name.replace("_", " ").casefold().split())
+    return " ".join(normalize("NFKC", name).replace("_", " ").casefold().split())
 
 
 def _split(text: str, delimiter: str) -> list[Row]:

@@ -92,10 +92,21 @@ def test_names_and_identifiers_are_left_out_but_categories_are_not(save, table):
         acid=np.arange(120) * 7,
         colour=["red", "blue", "?", "green"] * 30,
         smoker=["no", "yes"] * 60,
+        ticked=["x", ""] * 60,
     )
     data = read_labelled([save(table)], "kind")
-    assert data.columns == ["a", "$b^$", "c", "acid", "colour=blue", "colour=green", "colour=red", "smoker=yes"]
-    np.testing.assert_array_equal(data.rows[:3, -4:], [[0, 0, 1, 0], [1, 0, 0, 1], [np.nan] * 3 + [0]])
+    assert data.columns == [
+        "a",
+        "$b^$",
+        "c",
+        "acid",
+        "colour=blue",
+        "colour=green",
+        "colour=red",
+        "smoker=yes",
+        "ticked=x",
+    ]
+    np.testing.assert_array_equal(data.rows[:3, -5:], [[0, 0, 1, 0, 1], [1, 0, 0, 1, 0], [np.nan] * 3 + [0, 1]])
     assert len(data.notes) == 2
 
 

@@ -69,8 +69,8 @@ def test_selection_inside_the_folds_finds_nothing_in_noise():
     rng = np.random.default_rng(0)
     rows, labels = rng.normal(size=(60, 150)), np.arange(60) % 2
     selector = evolve.SFFS(max_features=3, random_state=0)
-    assert selector.fit(rows, labels).cost_ < 0.25
-    assert evolve.judge_selector(selector, rows, labels, n_folds=5)["1-NN"] < 0.65
+    during_selection = max(selector.fit(rows, labels).path_.values())
+    assert evolve.judge_selector(selector, rows, labels, n_folds=5)["1-NN"] < 0.6 < 0.7 < during_selection
 
 
 def test_neat_grows_hidden_nodes_for_xor_and_needs_them():
