@@ -6,7 +6,17 @@ from solvsite.structure import Atoms, Structure, Surroundings
 from solvsite.structure.elements import IS_HALOGEN, IS_METAL, IS_POLAR, NITROGEN, OXYGEN, PHOSPHORUS, SULFUR
 from solvsite.structure.residues import STANDARD_NAME
 
-THESIS_TAGS = ("ADN", "AHP", "BVAL", "HBDP", "HBDW", "MOB", "ABVAL", "NBVAL")
+THESIS = {
+    "ADN": "atoms within 3.6 Å",
+    "AHP": "hydrophilicity of the atoms and waters within 3.6 Å",
+    "BVAL": "B-factor",
+    "HBDP": "hydrogen bonds to the protein",
+    "HBDW": "hydrogen bonds to waters",
+    "MOB": "B-factor over occupancy, relative to the other waters",
+    "ABVAL": "mean B-factor of the atoms within 3.6 Å",
+    "NBVAL": "total B-factor of the atoms within 3.6 Å",
+}
+THESIS_TAGS = tuple(THESIS)
 PROBE_TAGS = ("ADN", "AHP", "HBDP", "HBDW", "ABVAL", "NBVAL")
 
 # Three-decimal coordinates can be exactly a cut-off apart, and the next possible distance is 1e-7 Å farther.

@@ -5,8 +5,14 @@ from typing import Any
 import numpy as np
 
 from solvsite.classify.database import Columns
+from solvsite.features import Setting, site_features, water_features
+from solvsite.features.b_factors import B_TAGS, protein_b_problem, water_b_problem
+from solvsite.features.learned import read_dry_field
+from solvsite.features.ligand import ligand_features
 from solvsite.features.thesis import thesis_features
 from solvsite.pairs import PairFit, label_points
+from solvsite.probes.placement import bundled_placement
+from solvsite.probes.placement.search import move
 from solvsite.probes.surface import non_sites, surface_probes
 from solvsite.structure.symmetry import find_neighbours
 
@@ -17,7 +23,7 @@ SITE_RADIUS = 1.0  # Å
 
 def row_settings() -> dict[str, Any]:
     """All that the rows depend on, beside the two structures and the seed."""
-    return {"rows_version": ROWS_VERSION, "surface_sample": SURFACE_SAMPLE}
+    return {"rows_version": ROWS_VERSION, "surface_sample": SURFACE_SAMPLE, "field": bundled_placement().field.hash}
 
 
 def training_rows(fit: PairFit, seed: int) -> dict[str, Columns]:
@@ -26,21 +32,46 @@ def training_rows(fit: PairFit, seed: int) -> dict[str, Columns]:
     waters = structure.waters
 
     labels = label_points(fit, waters.xyz)
-    rows = structure.water_rows[labels.labelled & labels.first_shell & (waters.occ > 0)]
-    water_xyz = structure.atoms.xyz[rows]
+    rows = np.flatnonzero(labels.labelled & labels.first_shell & (waters.occ > 0))
+    water_xyz, setting = waters.xyz[rows], Setting(structure)
+    has_b = not (protein_b_problem(structure) or water_b_problem(structure))
+    water = _labelled(fit, water_xyz) | _near_ligand(fit, water_xyz) | {"has_b": np.full(len(rows), has_b)}
+    water |= {tag: column[rows] for tag, column in water_features(setting).items()}
+
+    # A site is a water as placement would find it: at the dry field's nearest peak, and without a B-factor.
+    site_xyz = water_xyz
+    for _ in range(2):
+        site_xyz = move(site_xyz, read_dry_field(setting, site_xyz).shifts)
+    found = np.linalg.norm(site_xyz - water_xyz, axis=1) < SITE_RADIUS
+    site_xyz = site_xyz[found]
+    site = {name: water[name][found] for name in ("conserved", "pocket", "ligand_distance")}
+    site |= dict(zip("xyz", site_xyz.T, strict=True)) | _near_ligand(fit, site_xyz)
+    site |= {tag: column for tag, column in site_features(setting, site_xyz).items() if tag not in B_TAGS}
 
     probes = _on_fitted_chains(fit, non_sites(structure, seed))
 
-    dry = structure.without_waters()
+    dry = setting.dry
     dots = _on_fitted_chains(fit, surface_probes(dry))
     dots = dots[np.sort(np.random.default_rng(seed).permutation(len(dots))[:SURFACE_SAMPLE])]
     near_water, _ = find_neighbours(dots, waters.xyz[waters.occ > 0], SITE_RADIUS, structure.crystal)
 
     return {
-        "water": _labelled(fit, water_xyz) | thesis_features(structure, water_xyz, rows),
+        "water": water,
+        "site": site,
         "probe": _labelled(fit, probes) | thesis_features(structure, probes),
         "surface": _labelled(fit, dots) | {"site": np.diff(near_water.start) > 0} | thesis_features(dry, dots),
     }
+
+
+def _near_ligand(fit: PairFit, xyz: np.ndarray) -> Columns:
+    """Each point's contact with the ligand of its own chain's partner."""
+    chain_of_point = label_points(fit, xyz).chain
+    columns = ligand_features(xyz, np.empty((0, 3)), np.empty(0, int))
+    for number, chain in enumerate(fit.chains):
+        rows = chain_of_point == number
+        for tag, column in ligand_features(xyz[rows], chain.ligand.xyz, chain.ligand.element).items():
+            columns[tag][rows] = column
+    return columns
 
 
 def _on_fitted_chains(fit: PairFit, xyz: np.ndarray) -> np.ndarray:

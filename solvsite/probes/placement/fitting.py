@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
 from solvsite.probes.placement.examples import Example, View
-from solvsite.probes.placement.model import PlacementModel
+from solvsite.probes.placement.model import Field, PlacementModel
 from solvsite.probes.placement.training import Arrays, train_field, train_water_network
 
 FIELD_SHARE = 0.25  # of the steps
@@ -29,7 +29,7 @@ def fit_placement(
         field = train_field(examples, odds, field_steps, seed, report)
         network = train_water_network(field, examples, odds, max(steps - field_steps, 1), seed, report)
     hydration = float(odds @ [example.hydration for example in examples])
-    return PlacementModel(_halve(field), _halve(network), round(hydration, 4))
+    return PlacementModel(Field(_halve(field)), _halve(network), round(hydration, 4))
 
 
 def calibrate_placement(model: PlacementModel, examples: Sequence[Example], families: np.ndarray) -> PlacementModel:

@@ -1,20 +1,21 @@
 """A trained placement model: scoring given points, and finding new ones."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from solvsite.model_file import BUNDLED, ModelFile, hash_arrays, read_model_file, under_prefix, with_prefix
-from solvsite.probes.placement.field import find_lookups
+from solvsite.probes.placement.field import REACH, Lookups, find_lookups
 from solvsite.probes.placement.network import BLOCK, NUMPY, ROUNDS, Network, weight_shapes
 from solvsite.probes.placement.scene import Scene, build_scene
-from solvsite.probes.placement.search import decide, describe_conditions, hydration, propose
+from solvsite.probes.placement.search import decide, describe_conditions, hydration, lookups_by_block, propose
 from solvsite.structure import Structure, Surroundings
 
-TASK = "placement"
+Weights = dict[str, np.ndarray]  # float16, as stored
+
 ROOM_FOR_MORE = 1.15  # even a model with many waters is taken to lack some
 
 
@@ -29,67 +30,83 @@ class Reading(NamedTuple):
         return NUMPY.sigmoid(self.logits.astype(float))
 
 
+class Field:
+    """The trained field by itself. Conservation models keep a copy, so a later placement model cannot change them."""
+
+    def __init__(self, weights: Weights) -> None:
+        self.weights = _checked(weights, 0)
+        self.hash = hash_arrays(weights)
+
+    @cached_property
+    def network(self) -> Network:
+        return _network(self.weights)
+
+    def read(self, scene: Scene, points: np.ndarray) -> Reading:
+        return self._read(lookups_by_block(scene, points))
+
+    def read_waters(self, surroundings: Surroundings, scene: Scene) -> Reading:
+        """The field at each water of the structure, which sees neither itself, its copies nor other conformers."""
+        rows = surroundings.structure.water_rows
+        blocks = np.array_split(rows, len(rows) // BLOCK + 1)
+        return self._read(
+            find_lookups(scene, scene.xyz[own], own, surroundings.around_atoms(own, REACH)) for own in blocks
+        )
+
+    def _read(self, blocks: Iterable[Lookups]) -> Reading:
+        parts = [self.network.decode(self.network.encode(block)) for block in blocks]
+        return Reading(*map(np.concatenate, zip(*parts, strict=True)))
+
+
 @dataclass(frozen=True)
 class PlacementModel:
-    field_weights: dict[str, np.ndarray]
-    network_weights: dict[str, np.ndarray]
+    field: Field
+    network_weights: Weights
     typical_hydration: float  # waters per polar atom in the training crystals
     calibration: tuple[float, float] = (1.0, 0.0)  # slope and intercept on the network's logit
     min_probability: float = 0.0  # the default cut-off
     trained_on: tuple[str, ...] = ()
 
-    @cached_property
-    def field(self) -> Network:
-        return Network({name: array.astype(np.float32) for name, array in self.field_weights.items()})
+    task = "placement"
 
     @cached_property
     def network(self) -> Network:
-        return Network({name: array.astype(np.float32) for name, array in self.network_weights.items()})
-
-    @cached_property
-    def field_hash(self) -> str:
-        """Stored with whatever was computed from the field."""
-        return hash_arrays(self.field_weights)
-
-    def read(self, scene: Scene, points: np.ndarray, own_rows: np.ndarray | None = None) -> Reading:
-        """`own_rows` are the points' rows in the structure if they are its waters, which must not see themselves."""
-        parts = []
-        for begin in range(0, max(len(points), 1), BLOCK):
-            block = slice(begin, begin + BLOCK)
-            state = self.field.encode(find_lookups(scene, points[block], None if own_rows is None else own_rows[block]))
-            parts.append(self.field.decode(state))
-        return Reading(*map(np.concatenate, zip(*parts, strict=True)))
+        return _network(self.network_weights)
 
     def place(self, scene: Scene) -> tuple[np.ndarray, np.ndarray]:
         """Every unfilled site, best first and at least 2 Å apart, with its probability."""
         conditions = describe_conditions(scene, max(self.typical_hydration, ROOM_FOR_MORE * hydration(scene)))
-        xyz, logits = decide(self.network, scene, propose(self.field, scene), conditions)
+        xyz, logits = decide(self.network, scene, propose(self.field.network, scene), conditions)
         return xyz, NUMPY.sigmoid(self.calibration[0] * logits + self.calibration[1])
 
     def to_file(self) -> ModelFile:
-        metadata = {name: value for name, value in vars(self).items() if name in _METADATA}
-        return ModelFile(
-            TASK, metadata, with_prefix("field", self.field_weights) | with_prefix("network", self.network_weights)
-        )
+        arrays = with_prefix("field", self.field.weights) | with_prefix("network", self.network_weights)
+        return ModelFile(self.task, {name: getattr(self, name) for name in _METADATA}, arrays)
 
     @classmethod
     def from_file(cls, file: ModelFile) -> "PlacementModel":
-        field, network = under_prefix("field", file.arrays), under_prefix("network", file.arrays)
-        for weights, rounds in ((field, 0), (network, ROUNDS)):
-            if {name: array.shape for name, array in weights.items()} != weight_shapes(rounds):
-                raise ValueError("the weights do not fit the networks")
-        return cls(field, network, **{name: file.metadata[name] for name in _METADATA})
+        field, network = Field(under_prefix("field", file.arrays)), under_prefix("network", file.arrays)
+        return cls(field, _checked(network, ROUNDS), **{name: file.metadata[name] for name in _METADATA})
 
 
 _METADATA = ("typical_hydration", "calibration", "min_probability", "trained_on")
 
 
 @cache
-def bundled_placement(path: Path = BUNDLED / "placement.npz") -> PlacementModel:
-    return PlacementModel.from_file(read_model_file(path))
+def bundled_placement() -> PlacementModel:
+    return PlacementModel.from_file(read_model_file(BUNDLED / "placement.npz"))
 
 
 def score_waters(structure: Structure) -> np.ndarray:
     """(waters, 2): given all else in the structure, the chance of a water within 1 Å, and 0.5 Å, of each one."""
-    scene = build_scene(Surroundings(structure))
-    return bundled_placement().read(scene, structure.waters.xyz, structure.water_rows).probabilities[:, :2]
+    surroundings = Surroundings(structure)
+    return bundled_placement().field.read_waters(surroundings, build_scene(surroundings)).probabilities[:, :2]
+
+
+def _checked(weights: Weights, rounds: int) -> Weights:
+    if {name: array.shape for name, array in weights.items()} != weight_shapes(rounds):
+        raise ValueError("the weights do not fit the network")
+    return weights
+
+
+def _network(weights: Weights) -> Network:
+    return Network({name: array.astype(np.float32) for name, array in weights.items()})
