@@ -50,7 +50,8 @@ class Result:
     @cached_property
     def bonds(self) -> Contacts:
         """Each row's hydrogen bonds and bonds to metals, those to symmetry mates included."""
-        contacts = find_contacts(self.structure, self.xyz, self.atom_rows)
+        structure = self.structure.without_waters() if self.details.get("ignore_waters") else self.structure
+        contacts = find_contacts(structure, self.xyz, self.atom_rows)
         return contacts.where(contacts.is_bond)
 
     @cached_property

@@ -20,6 +20,7 @@ MIN_FIT = 1.0  # mean rmsd at the model's atoms: about 3 for its own map, and 0 
 MAX_CRYSTAL_VOLUME = 200.0  # Å³ per atom; a cell with more is mostly padding, as a cryo-EM box is
 MRC_ORIGIN_WORDS = (50, 51, 52)
 STENCIL = np.array(list(itertools.product((0, -1, 1), repeat=3)))
+SHELL = 1.2 * STENCIL[1:] / np.linalg.norm(STENCIL[1:], axis=1)[:, None]
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,11 @@ class DensityMap:
         """Heights at (n, 3) points, by cubic interpolation."""
         fractional = np.ascontiguousarray(transform(self.to_fractional, xyz))
         return np.array(self.grid.interpolate_position_array(fractional, 3, gemmi.Transform()), np.float64)
+
+    def prominence(self, xyz: np.ndarray) -> np.ndarray:
+        """Heights above the mean of the shell 1.2 Å around each point. Past the map's edge, the shell counts as 0."""
+        shell = self.at((xyz[:, None] + SHELL).reshape(-1, 3)).reshape(len(xyz), len(SHELL))
+        return self.at(xyz) - np.nan_to_num(shell).mean(axis=1)
 
     def box_around(self, xyz: np.ndarray, margin: float) -> tuple[np.ndarray, np.ndarray]:
         """The grid values of a box that reaches `margin` Å past the points, and its first corner's indices."""

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from solvsite.features.b_factors import protein_b_problem
 from solvsite.structure import Structure
 from solvsite.structure.contacts import (
     FULL_OCCUPANCY,
@@ -26,7 +27,10 @@ SHORTEST_ION_BOND, ION_SULFUR_BOND = 1.7, 2.7
 # An ion-like shell: within this distance, at least this many ligands, of which at least this many are not water.
 ION_SHELLS = ((2.4, 2, 1), (2.5, 3, 0), (2.7, 4, 1), (3.0, 5, 3))
 
-HIGH_B, HIGH_B_RATIO, LOW_B_RATIO = 80.0, 2.0, 0.4
+HIGH_B, HIGH_B_RATIO = 80.0, 2.0  # and over the model's median
+LOW_B_RATIO, USUAL_B_RATIO = 0.4, 1.3  # over the B of the atoms around
+# Of p_site. Real waters that only other waters hold are far less predictable.
+UNLIKELY_IN_FIRST_SHELL, UNLIKELY_FARTHER_OUT = 0.065, 0.015
 # Map heights in rmsd.
 NO_DENSITY, WEAK_DENSITY, CLEAR_DENSITY = 0.5, 1.0, 1.5
 
@@ -37,7 +41,7 @@ class Flag(NamedTuple):
     action: str
 
 
-def check_waters(structure: Structure, is_unlikely: np.ndarray, density: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def check_waters(structure: Structure, p_site: np.ndarray, density: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each water's flags, joined by semicolons, and its action. `density` is NaN where there is no map."""
     contacts = find_contacts(structure, structure.waters.xyz, structure.water_rows)
     flags = [
@@ -48,10 +52,13 @@ def check_waters(structure: Structure, is_unlikely: np.ndarray, density: np.ndar
     ]
     # A sound water is not blamed for touching an ion, or a water that must go.
     at_fault = structure.water_rows[[flag.water for flag in flags if flag.action in ("possible ion", "delete")]]
-    both_ends = [contacts.pairs.index, structure.water_rows[contacts.pairs.point]]
-    flags += _water_clashes(contacts.where(~np.isin(both_ends, at_fault).any(axis=0)))
-    flags += [*_isolated(contacts, density), *_extreme_b(structure, contacts), *_wrong_occupancy(structure)]
-    flags += _flag(is_unlikely & ~(density >= CLEAR_DENSITY), "unlikely site", "check")
+    own_row = structure.water_rows[contacts.pairs.point]
+    flags += _water_clashes(contacts.where(~np.isin(own_row, at_fault) & ~np.isin(contacts.pairs.index, at_fault)))
+    relative_b = _relative_b(structure, contacts)
+    flags += [*_isolated(contacts, density), *_extreme_b(structure, relative_b), *_wrong_occupancy(structure)]
+    # Less is expected of a partial water's site, and clear density outweighs any prediction.
+    support = np.where(density >= CLEAR_DENSITY, np.inf, p_site / structure.waters.occ.clip(0.1, 1))
+    flags += _unlikely(contacts, support, relative_b)
 
     found: list[list[Flag]] = [[] for _ in structure.water_rows]
     for flag in flags:
@@ -133,17 +140,29 @@ def _isolated(contacts: Contacts, density: np.ndarray) -> list[Flag]:
     ]
 
 
-def _extreme_b(structure: Structure, contacts: Contacts) -> Iterator[Flag]:
+def _relative_b(structure: Structure, contacts: Contacts) -> np.ndarray:
+    """Each water's B over the mean of the atoms around it, or NaN where the two cannot be compared."""
+    b, pairs = structure.waters.b, contacts.pairs
+    around = pairs.sum(contacts.atoms.b) / np.maximum(np.diff(pairs.start), 1)
+    if protein_b_problem(structure) or (len(b) > 1 and np.ptp(b) == 0):
+        return np.full(len(b), np.nan)
+    return b / np.where(around > 0, around, np.nan)
+
+
+def _extreme_b(structure: Structure, relative_b: np.ndarray) -> Iterator[Flag]:
     b, typical = structure.waters.b, np.median(structure.atoms.b)
-    solute_b = structure.atoms.b[~structure.atoms.is_water]
-    if any(len(values) > 1 and np.ptp(values) == 0 for values in (b, solute_b)):
-        return  # not refined, so B says nothing
-    bonded = contacts.is_bond
-    partners_b = contacts.pairs.sum(contacts.atoms.b * bonded) / np.maximum(contacts.pairs.sum(bonded), 1)
     for water in np.flatnonzero(b > max(HIGH_B, HIGH_B_RATIO * typical)).tolist():
         yield Flag(water, f"high B ({b[water]:.0f})", "check")
-    for water in np.flatnonzero(b <= np.minimum(LOW_B_RATIO * partners_b, typical)).tolist():
-        yield Flag(water, f"low B ({b[water]:.0f}, its partners' is {partners_b[water]:.0f})", "check")
+    for water in np.flatnonzero((relative_b < LOW_B_RATIO) & (b < typical)).tolist():
+        yield Flag(water, f"low B ({b[water]:.0f}, {relative_b[water]:.0%} of its neighbours')", "check")
+
+
+def _unlikely(contacts: Contacts, support: np.ndarray, relative_b: np.ndarray) -> list[Flag]:
+    """A water as still as its neighbours claims a well-defined site, so it needs more support than a mobile one."""
+    in_first_shell = contacts.pairs.sum(contacts.is_bond & ~contacts.atoms.is_water) > 0
+    unlikely = support < np.where(in_first_shell, UNLIKELY_IN_FIRST_SHELL, UNLIKELY_FARTHER_OUT)
+    too_still = in_first_shell & (support < UNLIKELY_IN_FIRST_SHELL * (USUAL_B_RATIO / relative_b.clip(0.5)) ** 2)
+    return [*_flag(unlikely, "unlikely site", "check"), *_flag(too_still & ~unlikely, "low B for a weak site", "check")]
 
 
 def _wrong_occupancy(structure: Structure) -> Iterator[Flag]:

@@ -7,15 +7,19 @@ from solvsite.workflows.water_checks import check_waters
 
 TWOFOLD = "CRYST1   30.000   30.000   30.000  90.00  90.00  90.00 P 1 2 1"
 # A partner for a water at the origin, and far-off atoms that make B vary.
-BASE = [atom("OG", "SER", 1, (0, 2.8, 0)), atom("CA", "GLY", 3, (9, 9, 9), b=21), atom("CA", "GLY", 5, (5, 9, 9))]
+BASE = [
+    atom("OG", "SER", 1, (0, 2.8, 0)),
+    atom("CA", "ALA", 3, (9, 9, 9), b=19),
+    atom("CB", "ALA", 3, (7.5, 9, 9), b=21),
+]
 HERE = water(100, (0, 0, 0))
 OCTAHEDRON = np.vstack([np.eye(3), -np.eye(3)])
 
 
-def verdicts(tmp_path, lines, density=np.nan, unlikely=False):
+def verdicts(tmp_path, lines, density=np.nan, p_site=0.5):
     structure = read_structure(write_lines(tmp_path / "a.pdb", lines))
     count = len(structure.waters)
-    flags, actions = check_waters(structure, np.full(count, unlikely), np.full(count, density))
+    flags, actions = check_waters(structure, np.full(count, p_site), np.full(count, density))
     return list(zip(actions.tolist(), flags.tolist(), strict=True))
 
 
@@ -41,7 +45,7 @@ def shell(distance, name="OD1", resname="ASP", count=6):
         ([*BASE, water(100, (0, 0, 0), b=79)], "keep", ""),
         ([*BASE, water(100, (0, 0, 0), b=95)], "check", "high B (95)"),
         ([*BASE, water(100, (0, 0, 0), b=9)], "keep", ""),
-        ([*BASE, water(100, (0, 0, 0), b=5)], "check", "low B (5, its partners' is 20)"),
+        ([*BASE, water(100, (0, 0, 0), b=5)], "check", "low B (5, 25% of its neighbours')"),
         ([*BASE, water(100, (0, 0, 0), occ=0)], "check", "zero occupancy"),
         ([*shell(2.4), HERE], "possible ion", "ion-like coordination (6 ligands within 3 Å)"),
         ([*shell(2.85), HERE], "possible ion", "ion-like coordination (6 ligands within 3 Å)"),
@@ -90,15 +94,33 @@ def test_half_occupancy_is_full_on_a_twofold_axis(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("density", "unlikely", "verdict"),
+    ("density", "p_site", "verdict"),
     [
-        (0.2, False, ("delete", "no density (0.2 rmsd)")),
-        (0.8, False, ("check", "weak density (0.8 rmsd)")),
-        (1.1, False, ("keep", "")),
-        (np.nan, True, ("check", "unlikely site")),
-        (1.1, True, ("check", "unlikely site")),
-        (2.0, True, ("keep", "")),
+        (0.2, 0.5, ("delete", "no density (0.2 rmsd)")),
+        (0.8, 0.5, ("check", "weak density (0.8 rmsd)")),
+        (1.1, 0.5, ("keep", "")),
+        (np.nan, 0.03, ("check", "unlikely site")),
+        (1.1, 0.03, ("check", "unlikely site")),
+        (2.0, 0.03, ("keep", "")),
     ],
 )
-def test_density_condemns_or_vouches(tmp_path, density, unlikely, verdict):
-    assert verdicts(tmp_path, [*BASE, HERE], density, unlikely) == [verdict]
+def test_density_condemns_or_vouches(tmp_path, density, p_site, verdict):
+    assert verdicts(tmp_path, [*BASE, HERE], density, p_site) == [verdict]
+
+
+def test_less_is_expected_of_a_water_that_only_water_holds(tmp_path):
+    found = verdicts(tmp_path, [*BASE, HERE, water(101, (0, -2.8, 0))], p_site=0.03)
+    assert found == [("check", "unlikely site"), ("keep", "")]
+
+
+@pytest.mark.parametrize(
+    ("p_site", "fields", "flags"),
+    [(0.1, {"b": 15}, "low B for a weak site"), (0.1, {"b": 30}, ""), (0.05, {"b": 30, "occ": 0.5}, "")],
+)
+def test_a_still_or_whole_water_needs_a_better_site(tmp_path, p_site, fields, flags):
+    assert verdicts(tmp_path, [*BASE, water(100, (0, 0, 0), **fields)], p_site=p_site)[0][1] == flags
+
+
+def test_unrefined_b_is_not_compared(tmp_path):
+    waters = [water(100, (0, 0, 0), b=0), water(101, (0, 5.6, 0), b=0)]
+    assert verdicts(tmp_path, [*BASE, *waters]) == [("keep", "")] * 2
