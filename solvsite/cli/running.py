@@ -87,7 +87,9 @@ def _as_text(result: "Result", formats: list[str]) -> str:
 
     if not formats:
         return summarise(result) + "\n"
-    content, *others = render(result, formats[0]).values()
+    (suffix, content), *others = render(result, formats[0]).items()
+    if (formats[0], suffix) == ("pdb", ".cif"):
+        print("Note: This is mmCIF, since the PDB format cannot hold the model's names or numbers.", file=sys.stderr)
     if others or isinstance(content, bytes):
         raise SolvsiteError(f"--format {formats[0]} makes files that cannot be printed. Pass -o DIR.")
     return content

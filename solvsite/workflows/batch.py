@@ -29,6 +29,7 @@ Workflow = Callable[..., Result]
 Progress = Callable[[int, int], None]
 
 STATUS_NAME = "status.csv"
+COMPANIONS = {"xtalview": ".waters", "chimerax": ".chimerax"}  # these formats write <stem><infix>.pdb
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,7 +106,8 @@ def run_batch(
     options = check_options(workflow, options)
     sources = expand_inputs(texts, skip=folder)
     _check_folder(folder, formats, [Path(text) for text in texts])
-    names = distinct_names([input_stem(source) for source in sources], reserved=[Path(STATUS_NAME).stem])
+    stems = [input_stem(source) for source in sources]
+    names = distinct_names(stems, _reserved_names(stems, formats))
 
     # A status file from before would be wrong for as long as this run is unfinished.
     (folder / STATUS_NAME).unlink(missing_ok=True)
@@ -191,10 +193,16 @@ def _installation() -> str:
     return fingerprint(__version__, sorted(BUNDLED.glob("*.npz")))
 
 
+def _reserved_names(stems: list[str], formats: list[str]) -> list[str]:
+    """Stems whose own files would take the place of status.csv or of another entry's companion file."""
+    infixes = [COMPANIONS[format] for format in formats if format in COMPANIONS and "pdb" in formats]
+    return [Path(STATUS_NAME).stem, *(stem.casefold() + infix for stem in stems for infix in infixes)]
+
+
 def _check_folder(folder: Path, formats: list[str], given: list[Path]) -> None:
     check_output_folder(folder)
     refuse_overwrite(folder / STATUS_NAME, given)
-    writes_models = not set(formats) <= {"csv", "json", "html", "coot", "pymol"}
+    writes_models = not {"pdb", "cif", *COMPANIONS}.isdisjoint(formats)
     if writes_models and folder.is_dir() and any(path.is_dir() and path.samefile(folder) for path in given):
         raise SolvsiteError(f"{folder}: the next run would take these outputs for inputs. Pass another folder to -o.")
 
