@@ -7,7 +7,6 @@ import numpy as np
 from solvsite.features.b_factors import RELATIVE_B, relative_b_features
 from solvsite.features.geometry import GEOMETRY, geometry_features
 from solvsite.features.learned import DRY_FIELD, WET_FIELD, dry_field_features, wet_field_features
-from solvsite.features.ligand import LIGAND
 from solvsite.features.setting import Setting
 from solvsite.features.thesis import PROBE_TAGS, THESIS, thesis_features
 from solvsite.features.water_network import WATER_NETWORK, water_network_features
@@ -15,10 +14,8 @@ from solvsite.structure import Structure
 
 Columns = dict[str, np.ndarray]
 
-MEANINGS = THESIS | GEOMETRY | DRY_FIELD | WET_FIELD | WATER_NETWORK | RELATIVE_B | LIGAND
 WATER_TAGS = (*THESIS, *GEOMETRY, *DRY_FIELD, *WET_FIELD, *WATER_NETWORK, *RELATIVE_B)
 SITE_TAGS = (*PROBE_TAGS, *GEOMETRY, *DRY_FIELD)
-FIELD_TAGS = frozenset({*DRY_FIELD, *WET_FIELD, *WATER_NETWORK})
 POINTS_PER_BLOCK = 4096
 
 
@@ -27,9 +24,10 @@ class Features(Mapping[str, np.ndarray]):
         self._makers = {tag: make for tags, make in groups for tag in tags}
         self._columns: Columns = {}
 
-    def add(self, columns: Columns) -> None:
-        self._columns |= columns
-        self._makers |= dict.fromkeys(columns, dict)
+    def __or__(self, other: "Features") -> "Features":
+        joined = Features([])
+        joined._makers, joined._columns = self._makers | other._makers, self._columns | other._columns
+        return joined
 
     def __getitem__(self, tag: str) -> np.ndarray:
         if tag not in self._columns:

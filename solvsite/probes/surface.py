@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from solvsite.probes.sphere import spiral
 from solvsite.structure import Atoms, Grid, Structure, thin
 from solvsite.structure.elements import IS_METAL, IS_POLAR, VDW_RADIUS
 from solvsite.structure.symmetry import find_neighbours
@@ -60,7 +61,7 @@ def molecular_surface(atoms: Atoms) -> tuple[np.ndarray, np.ndarray]:
     centres = out_of_reach.exposed_dots(atoms.xyz, reach, _local_frames(atoms.xyz), _dot_count(reach.max()))
     # The surface is the side of these probes that faces the atoms and lies in no other probe.
     probes = _Spheres(centres, np.full(len(centres), PROBE_RADIUS))
-    directions = _sphere(_dot_count(PROBE_RADIUS))
+    directions = spiral(_dot_count(PROBE_RADIUS))
     frames = _local_frames(centres)
     dots, normals = [np.empty((0, 3))], [np.empty((0, 3))]
     for begin in range(0, len(centres), BLOCK):
@@ -91,7 +92,7 @@ class _Spheres:
 
     def exposed_dots(self, centres: np.ndarray, radius: np.ndarray, frames: np.ndarray, count: int) -> np.ndarray:
         """Of `count` dots around each centre, those that are in no sphere."""
-        directions, exposed = _sphere(count), [np.empty((0, 3))]
+        directions, exposed = spiral(count), [np.empty((0, 3))]
         for begin in range(0, len(centres), BLOCK):
             block = slice(begin, begin + BLOCK)
             dots = (directions @ (frames[block] * radius[block, None, None]) + centres[block, None]).reshape(-1, 3)
@@ -101,13 +102,6 @@ class _Spheres:
 
 def _dot_count(radius: float) -> int:
     return round(4 * np.pi * radius**2 * DOTS_PER_SQUARE_ANGSTROM)
-
-
-def _sphere(count: int) -> np.ndarray:
-    """Evenly spread unit vectors, on a golden-angle spiral."""
-    step = np.arange(count) + 0.5
-    z, angle = 1 - 2 * step / count, np.pi * (3 - np.sqrt(5)) * step
-    return np.column_stack([np.sqrt(1 - z * z) * np.cos(angle), np.sqrt(1 - z * z) * np.sin(angle), z])
 
 
 def _local_frames(xyz: np.ndarray) -> np.ndarray:

@@ -38,6 +38,19 @@ class Atoms:
     def __getitem__(self, rows: np.ndarray | slice) -> "Atoms":
         return Atoms(*(getattr(self, column.name)[rows] for column in fields(self)))
 
+    def __add__(self, other: "Atoms") -> "Atoms":
+        return Atoms(
+            *(np.concatenate([getattr(part, column.name) for part in (self, other)]) for column in fields(self))
+        )
+
+    def with_ligand(self, xyz: np.ndarray, element: np.ndarray) -> "Atoms":
+        """This table and a nameless molecule."""
+        blank, zero, one = np.full(len(xyz), ""), np.zeros(len(xyz), int), np.ones(len(xyz))
+        kind, residue = np.full(len(xyz), Kind.OTHER, np.uint8), zero + self.residue.max(initial=0) + 1
+        return self + Atoms(
+            xyz, element.astype(np.uint8), blank, blank, blank, zero, blank, blank, one, one, kind, residue
+        )
+
     @property
     def is_water(self) -> np.ndarray:
         return self.kind == Kind.WATER

@@ -8,7 +8,8 @@ import numpy as np
 from solvsite.classify.calls import POCKET_STAYS
 from solvsite.classify.classifier import Columns
 from solvsite.errors import SolvsiteError, blaming
-from solvsite.features.ligand import LIGAND_REACH, ligand_features
+from solvsite.features import Features, Setting, ligand_features
+from solvsite.features.ligand import LIGAND_REACH
 from solvsite.structure import Grid, Structure
 from solvsite.structure.contacts import LONGEST_BOND
 from solvsite.structure.elements import IS_POLAR
@@ -55,8 +56,8 @@ class BindingSite:
             np.any([region.holds(xyz) for region in self.regions], axis=0) if self.regions else np.ones(len(xyz), bool)
         )
 
-    def features(self, xyz: np.ndarray) -> dict[str, np.ndarray]:
-        return ligand_features(xyz, self.pose.xyz, self.pose.element) if self.pose else {}
+    def features(self, setting: Setting, xyz: np.ndarray) -> Features:
+        return ligand_features(setting, xyz, self.pose.xyz, self.pose.element) if self.pose else Features([])
 
     def effects(
         self, structure: Structure, xyz: np.ndarray, features: Columns, p_pocket: np.ndarray
@@ -68,5 +69,5 @@ class BindingSite:
         holds_protein = Grid(atoms.xyz[atoms.is_polymer & IS_POLAR[atoms.element]]).any_within(xyz, LONGEST_BOND)
         bridges = holds_protein & (features["LIGPOL"] <= LONGEST_BOND)
         effect = np.select([p_pocket < POCKET_STAYS, bridges], ["displaced", "bridges"], "stays")
-        distance = np.linalg.norm(xyz[:, None] - self.pose.xyz, axis=2).min(axis=1)
+        distance = np.minimum.reduce([np.linalg.norm(xyz - atom, axis=1) for atom in self.pose.xyz])
         return {"ligand_distance": distance.round(2), "ligand_effect": effect}

@@ -13,7 +13,7 @@ from solvsite.errors import SolvsiteError, blaming
 from solvsite.features import Features, Setting, site_features, water_features
 from solvsite.features.b_factors import protein_b_problem, water_b_problem
 from solvsite.results import Result
-from solvsite.structure import Source, Structure, read_structure
+from solvsite.structure import Source, read_structure
 from solvsite.structure.edit import Edit
 from solvsite.workflows.binding_site import BindingSite
 from solvsite.workflows.explain import explain_row, find_row
@@ -71,7 +71,7 @@ def predict(
         xyz, p_site = (values[binding_site.holds(xyz)] for values in (xyz, p_site))
         if len(xyz) or not groups:
             groups.append(Group(xyz, np.full(len(xyz), -1), p_site, site_features(setting, xyz), "site"))
-        parts = [_describe(group, structure, models, min_votes, binding_site) for group in groups]
+        parts = [_describe(group, setting, models, min_votes, binding_site) for group in groups]
 
         shown = np.flatnonzero(binding_site.holds(np.concatenate([group.xyz for group in groups])))
         columns = {name: np.concatenate([part[name] for part in parts])[shown] for name in parts[0]}
@@ -100,12 +100,12 @@ def _own_waters(models: ModelChoice, setting: Setting, notes: list[str]) -> Grou
 
 
 def _describe(
-    group: Group, structure: Structure, models: ModelChoice, min_votes: int | None, binding_site: BindingSite
+    group: Group, setting: Setting, models: ModelChoice, min_votes: int | None, binding_site: BindingSite
 ) -> dict[str, np.ndarray]:
     count, name, classifier = len(group.xyz), models.conservation_name, models.conservation.classifiers[group.variant]
     if min_votes is not None and not 0 <= min_votes <= classifier.k:
         raise SolvsiteError(f"--min-votes is {min_votes}, but it must be from 0 to the model's k of {classifier.k}.")
-    group.features.add(binding_site.features(group.xyz))
+    features, structure = group.features | binding_site.features(setting, group.xyz), setting.structure
     if group.variant == "site":
         ids = {"kind": np.full(count, "site")} | dict.fromkeys(
             ("chain", "resnum", "icode", "altloc"), np.full(count, "")
@@ -115,6 +115,6 @@ def _describe(
         ids = {"kind": np.full(count, "water"), "chain": waters.chain, "resnum": waters.resnum.astype(str)}
         ids |= {"icode": waters.icode, "altloc": waters.altloc}
     columns = ids | dict(zip("xyz", group.xyz.round(3).T, strict=True)) | {"p_site": group.p_site}
-    columns |= call_points(classifier, group.features, min_votes, binding_site.curve)
+    columns |= call_points(classifier, features, min_votes, binding_site.curve)
     columns["model"] = np.full(count, name if group.variant == "water" else f"{name}-{group.variant}")
-    return columns | binding_site.effects(structure, group.xyz, group.features, columns["p_pocket"])
+    return columns | binding_site.effects(structure, group.xyz, features, columns["p_pocket"])

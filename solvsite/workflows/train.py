@@ -20,8 +20,8 @@ from solvsite.classify.report import report_classifier
 from solvsite.classify.tasks import FEATURE_SETS, Question, read_questions
 from solvsite.errors import SolvsiteError, blaming
 from solvsite.evolve.settings import Settings
-from solvsite.features.ligand import LIGAND, LIGAND_REACH
-from solvsite.features.points import FIELD_TAGS
+from solvsite.features import FIELD_TAGS
+from solvsite.features.ligand import COMPLEX_FIELD, LIGAND_GEOMETRY, LIGAND_REACH
 from solvsite.files import refuse_overwrite
 from solvsite.model_file import write_model_file
 from solvsite.probes.placement import bundled_placement
@@ -192,10 +192,9 @@ def _calibrate(name: str, fit: Fit, tested: Table, task: str, uses_field: bool, 
         return replace(fit.classifier, curves=curves)
     if not (tested.columns["pair_kind"] == "ligand").all():
         notes.append("There are too few ligand pairs to calibrate on, so p_conserved will run high.")
-    extra = POCKET_TAGS if uses_field else ()
     for curve, rows, tags in (
-        ("pocket", tested.columns["pocket"], extra),
-        ("ligand", tested.columns["LIGD"] < LIGAND_REACH, tuple(LIGAND)),
+        ("pocket", tested.columns["pocket"], POCKET_TAGS if uses_field else ()),
+        ("ligand", tested.columns["LIGD"] < LIGAND_REACH, (*LIGAND_GEOMETRY, *(COMPLEX_FIELD if uses_field else ()))),
     ):
         if can_calibrate(truth[rows]):
             curves[curve] = fit_curve(truth[rows], fit.votes[rows], k, tested[rows].columns, tags)

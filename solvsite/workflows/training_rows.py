@@ -5,10 +5,9 @@ from typing import Any
 import numpy as np
 
 from solvsite.classify.database import Columns
-from solvsite.features import Setting, site_features, water_features
+from solvsite.features import Setting, ligand_features, site_features, water_features
 from solvsite.features.b_factors import B_TAGS, protein_b_problem, water_b_problem
 from solvsite.features.learned import read_dry_field
-from solvsite.features.ligand import ligand_features
 from solvsite.features.thesis import thesis_features
 from solvsite.pairs import PairFit, label_points
 from solvsite.probes.placement import bundled_placement
@@ -35,7 +34,7 @@ def training_rows(fit: PairFit, seed: int) -> dict[str, Columns]:
     rows = np.flatnonzero(labels.labelled & labels.first_shell & (waters.occ > 0))
     water_xyz, setting = waters.xyz[rows], Setting(structure)
     has_b = not (protein_b_problem(structure) or water_b_problem(structure))
-    water = _labelled(fit, water_xyz) | _near_ligand(fit, water_xyz) | {"has_b": np.full(len(rows), has_b)}
+    water = _labelled(fit, water_xyz) | _near_ligand(fit, setting, water_xyz) | {"has_b": np.full(len(rows), has_b)}
     water |= {tag: column[rows] for tag, column in water_features(setting).items()}
 
     # A site is a water as placement would find it: at the dry field's nearest peak, and without a B-factor.
@@ -45,7 +44,7 @@ def training_rows(fit: PairFit, seed: int) -> dict[str, Columns]:
     found = np.linalg.norm(site_xyz - water_xyz, axis=1) < SITE_RADIUS
     site_xyz = site_xyz[found]
     site = {name: water[name][found] for name in ("conserved", "pocket", "ligand_distance")}
-    site |= dict(zip("xyz", site_xyz.T, strict=True)) | _near_ligand(fit, site_xyz)
+    site |= dict(zip("xyz", site_xyz.T, strict=True)) | _near_ligand(fit, setting, site_xyz)
     site |= {tag: column for tag, column in site_features(setting, site_xyz).items() if tag not in B_TAGS}
 
     probes = _on_fitted_chains(fit, non_sites(structure, seed))
@@ -63,13 +62,13 @@ def training_rows(fit: PairFit, seed: int) -> dict[str, Columns]:
     }
 
 
-def _near_ligand(fit: PairFit, xyz: np.ndarray) -> Columns:
+def _near_ligand(fit: PairFit, setting: Setting, xyz: np.ndarray) -> Columns:
     """Each point's contact with the ligand of its own chain's partner."""
     chain_of_point = label_points(fit, xyz).chain
-    columns = ligand_features(xyz, np.empty((0, 3)), np.empty(0, int))
+    columns = dict(ligand_features(setting, xyz, np.empty((0, 3)), np.empty(0, int)))
     for number, chain in enumerate(fit.chains):
         rows = chain_of_point == number
-        for tag, column in ligand_features(xyz[rows], chain.ligand.xyz, chain.ligand.element).items():
+        for tag, column in ligand_features(setting, xyz[rows], chain.ligand.xyz, chain.ligand.element).items():
             columns[tag][rows] = column
     return columns
 

@@ -3,26 +3,17 @@
 import numpy as np
 
 from solvsite.probes.placement.scene import HIDDEN, Scene, best_two, length, perpendicular, unit
+from solvsite.probes.sphere import spiral
 from solvsite.structure import Grid, thin
 from solvsite.structure.elements import CARBON, IS_METAL
 
 HYDROGEN_BOND = 2.85
 METAL_BOND = 2.2
 SPACING = 1.1
-N_DIRECTIONS = 48
 # How near a starting point may come to an atom. Looser than real contacts, since the point will move.
 CLEAR_OF_CARBON, CLEAR_OF_OTHERS, CLEAR_OF_METAL = 2.7, 2.25, 1.7
 ATOMS_PER_BLOCK = 2000
-
-
-def _spiral(count: int) -> np.ndarray:
-    """Evenly spread unit vectors, the first on the first axis."""
-    height = 1 - 2 * np.arange(count) / (count - 1)
-    turn, ring = np.arange(count) * np.pi * (3 - np.sqrt(5)), np.sqrt(1 - height**2)
-    return np.column_stack([height, ring * np.cos(turn), ring * np.sin(turn)])
-
-
-DIRECTIONS = _spiral(N_DIRECTIONS)
+DIRECTIONS = spiral(48)
 
 
 def find_candidates(scene: Scene) -> np.ndarray:
