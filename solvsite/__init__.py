@@ -23,6 +23,8 @@ _EXPORTS = {
     "predict": "solvsite.workflows.predict",
     "predict_batch": "solvsite.workflows.batch",
     "annotate_batch": "solvsite.workflows.batch",
+    "motif": "solvsite.workflows.motif",
+    "select": "solvsite.workflows.select",
     "read_structure": "solvsite.structure",
 }
 __all__ = list(_EXPORTS)
