@@ -18,6 +18,7 @@ METHODS = {
 # Raymer (2000), tables 3.6, 4.4 and 4.6: accuracy in percent, and features kept.
 PUBLISHED = {
     "hepatitis": ["65.7 (19)", "69.6 (8.1)", "73.1 (8.9)", "79.4 (6.5)", "79.4 (8.2)"],
+    "hepatitis-proportional": [None, None, None, "", ""],
     "wine": ["94.7 (13)", "94.8 (6.0)", "93.2 (6.2)", "91.3 (4.5)", "92.3 (7.6)"],
     "ionosphere": ["90.1 (34)", "91.9 (8.5)", "92.3 (13.5)", "87.5 (8.5)", "84.2 (11.2)"],
     "thyroid": ["", "98.4 (3)", "", "97.2 (2.7)", "97.4 (4.2)"],
@@ -38,7 +39,7 @@ def problem(name: str, n_partitions: int):
         if name == "thyroid-ranks":  # Each value becomes its rank in the training file.
             both = np.column_stack([np.searchsorted(np.sort(a), b) for a, b in zip(rows.T, both.T, strict=True)])
         return both, ill, [(train, test) for train in trains]
-    rows, labels = load(name)
+    rows, labels = load(name.removesuffix("-proportional"))
     if name in ("wine", "ionosphere"):
         parts = [balanced_partition(labels, 40 if name == "wine" else 100, seed=seed) for seed in seeds]
         return rows, labels, [(part.train, part.test) for part in parts]
@@ -47,7 +48,7 @@ def problem(name: str, n_partitions: int):
         rngs = map(np.random.default_rng, seeds)
         tests = [np.r_[rng.choice(deaths, 12, replace=False), rng.choice(survivors, 23, replace=False)] for rng in rngs]
         return rows, labels, [(np.setdiff1d(np.arange(len(rows)), test), test) for test in tests]
-    return rows, labels, [hold_out(labels, 0.5, seed) for seed in seeds]
+    return rows, labels, [hold_out(labels, 0.5 if name == "appendicitis" else 35 / 155, seed) for seed in seeds]
 
 
 def main() -> None:
