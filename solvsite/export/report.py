@@ -52,7 +52,7 @@ def _page_data(result: Result) -> dict[str, Any]:
     bonds = result.bonds
     ends = np.split(bonds.position.round(2), bonds.pairs.start[1:-1])
     return {
-        "columns": list(shown),
+        "columns": [name for name in shown if name != "contacts"],  # too wide, so shown for the chosen row
         "rows": to_rows(shown | {"group": scene.groups(result), "is_water": result.is_water}, decimals=3),
         "xyz": result.xyz.round(3).tolist(),
         "bonds": [row.tolist() for row in ends],

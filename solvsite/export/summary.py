@@ -40,7 +40,9 @@ def overview(result: Result) -> list[str]:
     if not water.all() or result.is_annotation:
         lines.append(counted(int((~water).sum()), site_noun(result)) + _site_rule(result))
     if "ligand_effect" in columns:
-        lines.append(f"Ligand {details.get('ligand', '')}" + _tally(columns["ligand_effect"], EFFECTS))
+        lines.append(
+            f"Effect of {details.get('ligand', 'the ligand')} on these" + _tally(columns["ligand_effect"], EFFECTS)
+        )
     if result.edit is not None and (len(result.edit.remove) or len(result.edit.add)):
         removed, added = counted(len(result.edit.remove), "water"), counted(len(result.edit.add), "site")
         lines.append(f"The pdb and cif formats remove {removed} and add {added}")
@@ -135,7 +137,7 @@ def _legend(result: Result) -> list[str]:
     if not result.is_annotation and "model" in result.columns:
         follows = "p_pocket" if result.is_for_pocket else "p_conserved"
         models = ", ".join(np.unique(result.columns["model"]).tolist())
-        meanings["call"] = f"follows {follows}; made by the model: {models}"
+        meanings["call"] = f"follows {follows}; models used: {models}"
     return [f"{name:<12} {meaning}" for name, meaning in meanings.items()] if len(result) else []
 
 

@@ -9,7 +9,7 @@ MEANINGS = {
 
 def one_line(text: str) -> str:
     """Users' text without the line breaks and control codes that would end a comment or steer a terminal."""
-    return "".join(character if character.isprintable() else " " for character in text)
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
 
 
 def counted(count: int, noun: str) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 
 from solvsite.errors import SolvsiteError, blaming
 from solvsite.structure.read import Structure
-from solvsite.structure.symmetry import transform
+from solvsite.structure.symmetry import Crystal, find_crystal, transform
 
 # 2mFo-DFc coefficients as Refmac, Servalcat, BUSTER and Phenix label them.
 COEFFICIENTS = [("FWT", "PHWT"), ("2FOFCWT", "PH2FOFCWT"), ("2FOFCWT_no_fill", "PH2FOFCWT_no_fill")]
@@ -39,6 +39,12 @@ class DensityMap:
         """Heights above the mean of the shell 1.2 Å around each point. Past the map's edge, the shell counts as 0."""
         shell = self.at((xyz[:, None] + SHELL).reshape(-1, 3)).reshape(len(xyz), len(SHELL))
         return self.at(xyz) - np.nan_to_num(shell).mean(axis=1)
+
+    def crystal(self, structure: Structure) -> Crystal | None:
+        """The crystal that the map's own cell and space group make of the model, if they fit it."""
+        header = gemmi.Structure()
+        header.cell, header.spacegroup_hm = self.grid.unit_cell, (self.grid.spacegroup or gemmi.SpaceGroup(1)).xhm()
+        return find_crystal(header, structure.atoms)[0]
 
     def box_around(self, xyz: np.ndarray, margin: float) -> tuple[np.ndarray, np.ndarray]:
         """The grid values of a box that reaches `margin` Å past the points, and its first corner's indices."""

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from solvsite.errors import SolvsiteError
+from solvsite.probes.placement.search import suppress
 from solvsite.results import Result
 from solvsite.structure import Source, read_structure
 from solvsite.structure.contacts import SHORTEST_BOND, find_contacts
@@ -61,9 +62,11 @@ def _take(result: Result, rows: np.ndarray) -> Result:
 
 
 def _without_clashing_sites(result: Result) -> Result:
-    """Placement sees only each residue's main conformer."""
+    """Only sites that would pass the checks: placement sees no minor conformer, and lets sites come closer."""
     contacts = find_contacts(result.structure, result.xyz)
-    return _take(result, result.is_water | (contacts.pairs.sum(is_clash(contacts)) == 0))
+    free = np.flatnonzero(~result.is_water & (contacts.pairs.sum(is_clash(contacts)) == 0))
+    apart = suppress(result.xyz[free], result.columns["p_site"][free], SHORTEST_BOND, result.structure.crystal)
+    return _take(result, np.append(np.flatnonzero(result.is_water), free[apart]))
 
 
 def _with_peaks(result: Result, density: DensityMap, model: str | os.PathLike[str]) -> tuple[Result, np.ndarray]:

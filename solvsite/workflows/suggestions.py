@@ -1,6 +1,7 @@
 """Missing waters from a map: its free peaks at hydrogen-bond distance from the model."""
 
 import os
+from dataclasses import replace
 
 import numpy as np
 
@@ -23,6 +24,8 @@ def find_free_peaks(structure: Structure, density: DensityMap) -> np.ndarray:
 
     The most prominent come first, since height alone would put the blobs of unmodelled ligands on top.
     """
+    # The map shows the mates even where the model's symmetry is not used, and their atoms are not missing waters.
+    structure = replace(structure, crystal=structure.crystal or density.crystal(structure))
     model = structure.atoms.xyz
     peaks = density.peaks_around(model, LONGEST_BOND + 1, GRID_LOSS * WEAK_DENSITY)
     peaks = density.climb(peaks[Grid(model).any_within(peaks, LONGEST_BOND + 0.4)])

@@ -25,12 +25,12 @@ POLAR_OVERLAP, OTHER_OVERLAP, OTHER_CLASH = 1.8, 2.4, 2.7
 METAL_CLASH = 1.6
 SHORTEST_ION_BOND, ION_SULFUR_BOND = 1.7, 2.7
 # An ion-like shell: within this distance, at least this many ligands, of which at least this many are not water.
-ION_SHELLS = ((2.4, 2, 1), (2.5, 3, 0), (2.7, 4, 1), (3.0, 5, 3))
+ION_SHELLS = ((2.4, 2, 1), (2.5, 3, 0), (2.6, 4, 0), (3.0, 5, 3))
 
 HIGH_B, HIGH_B_RATIO = 80.0, 2.0  # and over the model's median
 LOW_B_RATIO, USUAL_B_RATIO = 0.4, 1.3  # over the B of the atoms around
 # Of p_site. Real waters that only other waters hold are far less predictable.
-UNLIKELY_IN_FIRST_SHELL, UNLIKELY_FARTHER_OUT = 0.065, 0.015
+UNLIKELY_IN_FIRST_SHELL, UNLIKELY_FARTHER_OUT = 0.075, 0.015
 # Map heights in rmsd.
 NO_DENSITY, WEAK_DENSITY, CLEAR_DENSITY = 0.5, 1.0, 1.5
 
@@ -55,7 +55,11 @@ def check_waters(structure: Structure, p_site: np.ndarray, density: np.ndarray) 
     own_row = structure.water_rows[contacts.pairs.point]
     flags += _water_clashes(contacts.where(~np.isin(own_row, at_fault) & ~np.isin(contacts.pairs.index, at_fault)))
     relative_b = _relative_b(structure, contacts)
-    flags += [*_isolated(contacts, density), *_extreme_b(structure, relative_b), *_wrong_occupancy(structure)]
+    flags += [
+        *_isolated(structure, contacts, density),
+        *_extreme_b(structure, relative_b),
+        *_wrong_occupancy(structure),
+    ]
     # Less is expected of a partial water's site, and clear density outweighs any prediction.
     support = np.where(density >= CLEAR_DENSITY, np.inf, p_site / structure.waters.occ.clip(0.1, 1))
     flags += _unlikely(contacts, support, relative_b)
@@ -130,12 +134,14 @@ def _water_clashes(contacts: Contacts) -> Iterator[Flag]:
         yield Flag(water, f"clash with {contacts.describe(pair)}", "possible alternate")
 
 
-def _isolated(contacts: Contacts, density: np.ndarray) -> list[Flag]:
+def _isolated(structure: Structure, contacts: Contacts, density: np.ndarray) -> list[Flag]:
     pairs = contacts.pairs
     unbonded = pairs.sum((contacts.atoms.element != CARBON) & (pairs.distance <= LONGEST_BOND)) == 0
     adrift = (np.diff(pairs.start) == 0) & ~(density >= WEAK_DENSITY)
+    # In a crystal whose symmetry is not used, an unseen mate may hold the water.
+    mates_unseen = structure.crystal is None and structure.parsed.cell.is_crystal()
     return [
-        *_flag(adrift, "isolated (no atom within 4 Å)", "delete"),
+        *_flag(adrift, "isolated (no atom within 4 Å)", "check" if mates_unseen else "delete"),
         *_flag(unbonded & ~adrift, f"isolated (no hydrogen bond within {LONGEST_BOND} Å)", "check"),
     ]
 
@@ -161,7 +167,7 @@ def _unlikely(contacts: Contacts, support: np.ndarray, relative_b: np.ndarray) -
     """A water as still as its neighbours claims a well-defined site, so it needs more support than a mobile one."""
     in_first_shell = contacts.pairs.sum(contacts.is_bond & ~contacts.atoms.is_water) > 0
     unlikely = support < np.where(in_first_shell, UNLIKELY_IN_FIRST_SHELL, UNLIKELY_FARTHER_OUT)
-    too_still = in_first_shell & (support < UNLIKELY_IN_FIRST_SHELL * (USUAL_B_RATIO / relative_b.clip(0.5)) ** 2)
+    too_still = in_first_shell & (support < UNLIKELY_IN_FIRST_SHELL * (relative_b / USUAL_B_RATIO).clip(0.5) ** -2)
     return [*_flag(unlikely, "unlikely site", "check"), *_flag(too_still & ~unlikely, "low B for a weak site", "check")]
 
 
@@ -179,4 +185,4 @@ def _poor_density(structure: Structure, density: np.ndarray) -> Iterator[Flag]:
     share = structure.waters.occ.clip(0.5, 1)  # a half water has half the height
     for water in np.flatnonzero(density < WEAK_DENSITY * share).tolist():
         word, action = ("no", "delete") if density[water] < NO_DENSITY * share[water] else ("weak", "check")
-        yield Flag(water, f"{word} density ({density[water]:.1f} rmsd)", action)
+        yield Flag(water, f"{word} density ({density[water]:.2f} rmsd)", action)

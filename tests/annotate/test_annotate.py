@@ -92,6 +92,10 @@ def test_a_dry_model_is_an_ordinary_result(structure, maps):
     assert not result.is_water.any() and len(result.edit.add) > 20 and np.diff(pairs.start).all()
 
 
+def test_without_symmetry_the_mates_density_is_not_taken_for_water(structure, maps):
+    assert not len(annotate(structure, map=maps / "a.mtz", symmetry=False, add_sites=True).edit.add)
+
+
 def test_labels_without_a_map_are_an_error(cli, example):
     run = cli("annotate", example, "--map-labels", "FWT,PHWT")
     assert run.status == 1 and "with --map" in run.err

@@ -64,6 +64,12 @@ def test_an_added_water_follows_the_last_with_a_real_b(tmp_path):
     assert lines == [*LINES[:12], water(103, SITE[0], serial=7, b=20), *LINES[12:]]
 
 
+def test_a_water_added_on_a_twofold_axis_has_half_occupancy(tmp_path):
+    path = write_lines(tmp_path / "a.pdb", ["CRYST1   30.000   30.000   30.000  90.00  90.00  90.00 P 1 2 1", LINES[4]])
+    added = categories(edited(path, "cif", add=np.array([[0.0, 8, 0], [3, 8, 0]])))["_atom_site."]["occupancy"][1:]
+    assert added == ["0.5", "1"]
+
+
 def test_mmcif_loses_the_same_records_and_declares_new_waters(tmp_path):
     path = tmp_path / "a.cif"
     path.write_text(edited(write_lines(tmp_path / "a.pdb", LINES), "cif") + "_unknown.item 'kept as is'\n")

@@ -83,6 +83,7 @@ def test_symmetry_mates_bond_and_clash(tmp_path):
     model = [atom("OG", "SER", 1, (5, 0, 0)), water(100, (-5, 2.8, 0))]
     assert verdicts(tmp_path, model)[0][0] == "delete"
     assert verdicts(tmp_path, [TWOFOLD, *model]) == [("keep", "")]
+    assert verdicts(tmp_path, [TWOFOLD.replace("P 1 2 1", ""), *model])[0][0] == "check"
     clashing = [TWOFOLD, atom("CB", "ALA", 7, (7, 2.8, 0)), *model]
     assert verdicts(tmp_path, clashing) == [("delete", "clash with A/ALA 7/CB (mate) 2.0 Å")]
 
@@ -96,8 +97,8 @@ def test_half_occupancy_is_full_on_a_twofold_axis(tmp_path):
 @pytest.mark.parametrize(
     ("density", "p_site", "verdict"),
     [
-        (0.2, 0.5, ("delete", "no density (0.2 rmsd)")),
-        (0.8, 0.5, ("check", "weak density (0.8 rmsd)")),
+        (0.2, 0.5, ("delete", "no density (0.20 rmsd)")),
+        (0.8, 0.5, ("check", "weak density (0.80 rmsd)")),
         (1.1, 0.5, ("keep", "")),
         (np.nan, 0.03, ("check", "unlikely site")),
         (1.1, 0.03, ("check", "unlikely site")),

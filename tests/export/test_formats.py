@@ -191,7 +191,7 @@ def test_the_summary_shows_a_ligands_effect_and_an_explanation(predicted):
     distance = np.arange(len(predicted), 0.0, -1)
     columns = predicted.columns | {"ligand_distance": distance, "ligand_effect": np.where(distance < 6, "bridges", "")}
     text = summarise(replace(predicted, columns=columns, details={"ligand": "pose.sdf"}))
-    assert "Ligand pose.sdf: 5 bridges" in text and text.index("HOH 280") < text.index("HOH 279")
+    assert "Effect of pose.sdf on these: 5 bridges" in text and text.index("HOH 280") < text.index("HOH 279")
     feature = {"tag": "ADN", "meaning": "density", "value": 4, "weight": 0.5}
     explanation = {"water": "HOH 201", "model": "default", "votes": 7, "k": 9, "call": "conserved"}
     explanation |= {"p_conserved": 0.8, "p_pocket": 0.4, "partners": [{"atom": "A/ILE 50/N", "distance": 3.04}]}

@@ -84,6 +84,13 @@ def test_the_plugin_annotates(example, tmp_path):
     assert "delete: clash with A/PRO 1/N" in text
 
 
+def test_the_plugin_takes_a_selection_as_the_ligand(example, tmp_path):
+    commands = ["-d", "extract pose, resn 478", "-d", "solvsite 1hpv, ligand=pose"]
+    state = state_after(tmp_path, pymol_plugin.__file__, example, *commands)
+    text_of = {point["resi"]: point["text"] for point in state["atoms"]["1hpv_waters"]}
+    assert len(text_of) < 20 and "201 bridges" in text_of["201"]
+
+
 @pytest.mark.parametrize(
     ("typed", "command", "message"),
     [("solvsite other", None, "no molecule called 'other'"), ("solvsite", "absent-program", "SOLVSITE_COMMAND")],

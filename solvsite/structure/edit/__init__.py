@@ -28,7 +28,8 @@ def write_model(structure: Structure, format: Literal["pdb", "cif"], edit: Edit 
     """The structure's file with `edit` made in its chosen model, and all else as it was.
 
     A removed water takes its hydrogens, ANISOU, LINK and CONECT entries with it. An added one gets the next free
-    number, full occupancy and the waters' median B. Only a change of format goes through gemmi's writers.
+    number, the waters' median B and full occupancy, which is 1/n on an n-fold axis. Only a change of format goes
+    through gemmi's writers.
     """
     edit = edit or Edit()
     with blaming(structure.path or structure.name):

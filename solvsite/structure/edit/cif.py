@@ -115,7 +115,7 @@ def _declare(block: cif.Block, sites: Category, added: list[NewWater]) -> list[d
             | {"label_atom_id": "O", "label_comp_id": "HOH", "label_asym_id": asym, "label_entity_id": entity or "?"}
             | {"auth_atom_id": "O", "auth_comp_id": "HOH", "auth_asym_id": chain, "auth_seq_id": number}
             | {f"cartn_{axis}": f"{value:.3f}" for axis, value in zip("xyz", water.xyz, strict=True)}
-            | {"occupancy": "1.00", "b_iso_or_equiv": f"{water.b:.2f}"}
+            | {"occupancy": f"{water.occ:.2f}", "b_iso_or_equiv": f"{water.b:.2f}"}
         )
         scheme.append(
             {"asym_id": asym, "entity_id": entity or "?", "mon_id": "HOH", "pdb_mon_id": "HOH", "pdb_ins_code": "."}

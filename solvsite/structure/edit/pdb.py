@@ -44,7 +44,7 @@ def edit_pdb(text: str, model_number: int, waters: Atoms, removed: np.ndarray, a
 def water_line(serial: int, water: NewWater) -> str:
     x, y, z = (f"{value:8.3f}"[:8] for value in water.xyz)
     atom = f"HETATM{_hybrid36(serial)}  O   HOH{water.chain:>2}{water.resnum:4d}"
-    return f"{atom}    {x}{y}{z}  1.00{min(water.b, 999.99):6.2f}           O  "
+    return f"{atom}    {x}{y}{z}{water.occ:6.2f}{min(water.b, 999.99):6.2f}           O  "
 
 
 def _atom_lines(lines: list[str]) -> list[list[int]]:

@@ -25,6 +25,7 @@ class NewWater(NamedTuple):
     resnum: int
     xyz: list[float]
     b: float
+    occ: float = 1.0
 
 
 class Record(NamedTuple):
@@ -42,7 +43,9 @@ def name_new_waters(structure: Structure, xyz: np.ndarray) -> list[NewWater]:
     like = structure.waters if len(structure.waters) else structure.atoms
     median_b = float(np.median(like.b))
     b = median_b if median_b > 0 else FALLBACK_B
-    return [NewWater(*free, position, b) for position, free in zip(xyz.tolist(), _free_ids(structure), strict=False)]
+    copies = np.ones(len(xyz)) if structure.crystal is None else structure.crystal.multiplicity(xyz)
+    new = zip(xyz.tolist(), (1 / copies).tolist(), _free_ids(structure), strict=False)
+    return [NewWater(*free, position, b, occ) for position, occ, free in new]
 
 
 def unused_ids(used: set[str], alphabet: str = CHAIN_IDS) -> Iterator[str]:
