@@ -15,12 +15,17 @@ UNUSUAL_ATOM = re.compile(rf"{ATOM}(?![ -~]{{26}}{COORDINATE * 3}{FACTOR * 2}.{{
 MISPLACED_ATOM = re.compile(r"\n(?:[ \t?]+|\x1b\S*?|END|TER *)(?:ATOM  |HETATM)[ \d]{4}\d")
 ANY_ATOM = re.compile(f"{ATOM}.*")
 END = re.compile(r"\n(?i:END)(?!\S)")
+MODEL = re.compile(r"\n(?i:MODE)")
 NUMBER = re.compile(rb" *[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)? *")
 FIELDS = {"x": (30, 38), "y": (38, 46), "z": (46, 54), "occupancy": (54, 60), "B-factor": (60, 66)}
 COORDINATE_RECORDS = ("ATOM  ", "HETATM", "ANISOU", "TER")
 
 PDB_WATER_COUNT = re.compile(r"\nFORMUL.{6}HOH.{3}\*? *(\d+)\(")
 CIF_WATER_COUNT = re.compile(r"\n\d+ +water +nat +water +[\d.]+ +(\d+) ")
+# gemmi would go on without that column, and make up its values.
+FOREIGN_COLUMN = re.compile(
+    r"\n_(?:atom_site\.\S+ *\n(?!_atom_site\.)_\S+|(?!atom_site\.)\S+ *\n_atom_site\.\S+) *\n", re.IGNORECASE
+)
 ARCHIVE_ATOM_TABLE = re.compile(r"\n# *\nloop_ *\n_atom_site\.")
 
 
@@ -47,15 +52,21 @@ def check_pdb_records(text: str) -> None:
                 )
 
 
-def check_ending(text: str, parsed: gemmi.Structure) -> None:
-    """Raise if atoms are missing from the end of the file, or lie beyond the place where gemmi stops."""
+def check_complete(text: str, parsed: gemmi.Structure) -> None:
+    """Raise if gemmi's model lacks something: atoms cut off or beyond END, a model, or a column."""
     last_line = text[-1000:].rstrip().rpartition("\n")[2]
     if parsed.input_format == gemmi.CoorFormat.Pdb:
         _check_after_end(text)
+        if len(MODEL.findall("\n" + END.split(text, maxsplit=1)[0])) > len(parsed):
+            raise SolvsiteError("a MODEL record is out of place or repeats a number. Remove or renumber it.")
         promise = (
             last_line.startswith(COORDINATE_RECORDS) and text.startswith("HEADER") and PDB_WATER_COUNT.search(text)
         )
     else:
+        if match := FOREIGN_COLUMN.search(text):
+            raise SolvsiteError(
+                f"line {_line_number(text, match) + 1}: a column name of the atom table is damaged. Repair it."
+            )
         # The archive closes each table with a # line, so there a last line of atoms means a cut.
         unclosed = last_line.startswith(("ATOM", "HETATM")) and ARCHIVE_ATOM_TABLE.search(text)
         promise = unclosed and CIF_WATER_COUNT.search(text)

@@ -11,7 +11,7 @@ import gemmi
 
 from solvsite.errors import SolvsiteError
 from solvsite.structure import limits
-from solvsite.structure.damage import check_ending, check_pdb_records
+from solvsite.structure.damage import check_complete, check_pdb_records
 
 # A four-letter water name spills into the column that gemmi reads as part of the chain id.
 WIDE_WATER_NAME = re.compile(r"^((?:ATOM  |HETATM).{11})(?:TIP[345]|SPCE)", re.MULTILINE)
@@ -95,7 +95,7 @@ def parse_text(text: str) -> gemmi.Structure:
     except (RuntimeError, ValueError, IndexError) as error:
         cause = " ".join(str(error).replace("string:", "line ").split())[:200]
         raise SolvsiteError(f"it is truncated, damaged or not a PDB or mmCIF file ({cause}).") from None
-    check_ending(text, parsed)
+    check_complete(text, parsed)
     return parsed
 
 
