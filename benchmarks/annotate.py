@@ -24,7 +24,7 @@ from solvsite import annotate, read_structure
 from solvsite.export import BUILT_IN
 from solvsite.probes.placement.search import suppress
 from solvsite.structure import Kind
-from solvsite.structure.contacts import find_contacts, join_atoms
+from solvsite.structure.contacts import find_contacts
 from solvsite.structure.elements import IS_POLAR, OXYGEN
 from solvsite.structure.symmetry import find_neighbours
 
@@ -69,7 +69,7 @@ def plant_waters(structure, rng):
         resnum=atoms.resnum.max() + serial,
         residue=atoms.residue.max() + serial,
     )
-    return replace(structure, atoms=join_atoms(atoms, planted))
+    return replace(structure, atoms=atoms + planted)
 
 
 def relabel_ions(structure):

@@ -29,4 +29,4 @@ def atomic_path(path: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
 
 def write_atomically(path: Path, content: str | bytes, inputs: Iterable[Path] = ()) -> None:
     with atomic_path(path, inputs) as temporary:
-        temporary.write_bytes(content.encode() if isinstance(content, str) else content)
+        temporary.write_bytes(content.encode(errors="surrogateescape") if isinstance(content, str) else content)

@@ -83,7 +83,7 @@ def main(arguments: list[str] | None = None) -> None:
 
 def _prepare_process(command: str) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # the same bytes as in a written file
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # the same bytes as in a written file
     logging.disable(logging.ERROR)  # Dask logs tracebacks for failures that solvsite reports in a line
     if command not in TRAINING_COMMANDS:
         # As in a batch's workers: results then match to the last bit, and BLAS starts faster.

@@ -35,13 +35,13 @@ def features(
 def _summary(result: "TableResult") -> list[str]:
     import numpy as np
 
-    from solvsite.export.summary import _align
+    from solvsite.export.summary import align_table
     from solvsite.export.wording import counted
 
     tags = result.details["features"]
     lines = [f"{result.name}: {counted(len(result), 'water')}, {len(tags)} features"]
     if len(result):
         lowest, median, highest = np.percentile([result.columns[tag] for tag in tags], [0, 50, 100], axis=1).tolist()
-        table = _align({"feature": tags, "lowest": lowest, "median": median, "highest": highest})
+        table = align_table({"feature": tags, "lowest": lowest, "median": median, "highest": highest})
         lines += ["", *table, "", "--format csv lists every water."]
     return lines

@@ -91,12 +91,12 @@ def consensus(
 
 
 def _comparison_summary(result: "Comparison") -> list[str]:
-    from solvsite.export.summary import _align
+    from solvsite.export.summary import align_table
 
     details, columns = result.details, result.columns
     chains = details["chains"]
     lines = [f"{details['bound']} on {details['unbound']}: main-chain RMSD {result.rmsd:.2f} Å", ""]
-    lines += _align(
+    lines += align_table(
         {
             "unbound": [chain["unbound_chain"] for chain in chains],
             "bound": [chain["bound_chain"] for chain in chains],
@@ -117,12 +117,12 @@ def _comparison_summary(result: "Comparison") -> list[str]:
         }
         table |= {name: columns[name][shown].tolist() for name in ("b", "ligand_distance", "label")}
         conserved = (columns["label"][pocket] == "conserved").sum()
-        lines += [f"{len(pocket)} are in the pocket: {conserved} conserved", "", *_align(table)]
+        lines += [f"{len(pocket)} are in the pocket: {conserved} conserved", "", *align_table(table)]
     return [*lines, "", "--format csv lists every first-shell water."]
 
 
 def _consensus_summary(result: "Consensus") -> list[str]:
-    from solvsite.export.summary import _align
+    from solvsite.export.summary import align_table
 
     columns, conservation = result.columns, result.columns["conservation"]
     used = result.status["status"] == "used"
@@ -133,7 +133,7 @@ def _consensus_summary(result: "Consensus") -> list[str]:
         f"{len(result):,} sites: {(conservation == 1).sum()} in every structure, {(conservation >= 0.8).sum()} in 80% "
         f"or more, {(conservation >= 0.5).sum()} in half or more",
         "",
-        *_align({name: columns[name][:ROWS_SHOWN].tolist() for name in shown}),
+        *align_table({name: columns[name][:ROWS_SHOWN].tolist() for name in shown}),
         "",
         "--format csv lists every site.",
     ]

@@ -12,7 +12,7 @@ ROWS_SHOWN = 8
 POCKET_ROWS_SHOWN = 30
 SITES_SHOWN = 5
 CALLS = ("conserved", "unsure", "displaced")
-EFFECTS = ("displaced", "bridges", "stays")
+EFFECTS = ("displaced", "bridges", "stays", "unsure")
 ACTIONS = ("delete", "possible ion", "possible alternate", "check", "keep")
 
 
@@ -109,7 +109,7 @@ def _listing(result: Result, heading: str, rows: np.ndarray, names: list[str], m
     if "votes" in table:
         table["votes"] = [f"{votes}/{k}" for votes, k in zip(table["votes"], result.columns["k"][shown], strict=True)]
     more = [f"  and {len(rows) - most:,} more; --format csv lists all"] if len(rows) > most else []
-    return [heading, *_align(table), *more]
+    return [heading, *align_table(table), *more]
 
 
 def _explanation(explanation: dict[str, Any]) -> list[str]:
@@ -123,7 +123,7 @@ def _explanation(explanation: dict[str, Any]) -> list[str]:
         f"  p_conserved {explanation['p_conserved']:.2f}, p_pocket {explanation['p_pocket']:.2f}",
         "",
         "Its features, heaviest first, beside a typical conserved and a typical displaced water's",
-        *_align({heading: [feature[key] for feature in features] for heading, key in keys.items()}),
+        *align_table({heading: [feature[key] for feature in features] for heading, key in keys.items()}),
         "",
         "Hydrogen-bond partners",
         *(partners or ["  none"]),
@@ -141,7 +141,7 @@ def _legend(result: Result) -> list[str]:
     return [f"{name:<12} {meaning}" for name, meaning in meanings.items()] if len(result) else []
 
 
-def _align(table: dict[str, Sequence[Any]]) -> list[str]:
+def align_table(table: dict[str, Sequence[Any]]) -> list[str]:
     """Numbers to the right and text to the left, under their headings."""
     columns = []
     for heading, values in table.items():

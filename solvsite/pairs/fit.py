@@ -1,7 +1,7 @@
 """Superposing a bound structure on an unbound one, chain by chain."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -100,7 +100,7 @@ def fit_pair(
                 identity=fit.alignment.identity,
                 matrix=fit.matrix,
                 ligand_names=tuple(sorted(set(map(ligand_name, held[best])))),
-                ligand=_join([bound.atoms[:0], *held[best]]),
+                ligand=sum(held[best], bound.atoms[:0]),
                 waters=moved_waters(bound, fit.matrix, own.xyz, WATER_REACH)[1],
             )
         )
@@ -169,7 +169,3 @@ def _touching(ligands: list[Atoms], partner: Chain, matrix: np.ndarray, chain: G
 
 def _coordinates(molecules: list[Atoms]) -> np.ndarray:
     return np.concatenate([np.empty((0, 3)), *(molecule.xyz for molecule in molecules)])
-
-
-def _join(parts: list[Atoms]) -> Atoms:
-    return Atoms(*(np.concatenate([getattr(part, column.name) for part in parts]) for column in fields(Atoms)))

@@ -1,6 +1,6 @@
 """What waters and sites touch: atoms of every conformer, in the model and in its symmetry mates."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -49,7 +49,7 @@ def find_contacts(structure: Structure, xyz: np.ndarray, rows: np.ndarray | None
     occupancy and the water's add up to no more than one.
     """
     rows = np.full(len(xyz), -1) if rows is None else rows
-    atoms = join_atoms(structure.atoms, structure.alternates)
+    atoms = structure.atoms + structure.alternates
     found, position = find_neighbours(xyz, atoms.xyz, CONTACT_RADIUS, structure.crystal)
     order = np.lexsort((found.distance, found.point))
     pairs, position = Neighbours(found.start, found.index[order], found.distance[order]), position[order]
@@ -62,7 +62,3 @@ def find_contacts(structure: Structure, xyz: np.ndarray, rows: np.ndarray | None
     overlap = pairs.distance < np.where(IS_POLAR[partners.element], SHORTEST_BOND, LONGEST_METAL_BOND)
     takes_turns = overlap & ~partners.is_metal & (occ + partners.occ <= FULL_OCCUPANCY)
     return Contacts(pairs, partners, position, is_mate).where(~(itself | other_conformer | takes_turns))
-
-
-def join_atoms(first: Atoms, second: Atoms) -> Atoms:
-    return Atoms(*(np.concatenate([getattr(part, f.name) for part in (first, second)]) for f in fields(Atoms)))

@@ -36,14 +36,12 @@ def has_structure_suffix(name: str) -> bool:
     return bool(suffix and suffix[1]) and not STRUCTURE_FACTORS.search(name)
 
 
-def read_text(path: Path) -> str:
-    """The text of a file, gzipped or not."""
+def read_text(path: Path, errors: str = "replace") -> str:
+    """The text of a file, gzipped or not. `errors` says what becomes of bytes that are not UTF-8."""
     try:
         with path.open("rb") as raw:
             stream: Any = gzip.GzipFile(fileobj=raw) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
-            return io.TextIOWrapper(
-                io.BytesIO(_read_within_limits(stream, raw.seekable())), "utf-8-sig", "replace"
-            ).read()
+            return io.TextIOWrapper(io.BytesIO(_read_within_limits(stream, raw.seekable())), "utf-8-sig", errors).read()
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise SolvsiteError(f"the gzip file is truncated or damaged ({error}). Copy or download it again.") from None
     except FileNotFoundError:

@@ -10,6 +10,7 @@ from solvsite.classify.classifier import Columns
 from solvsite.errors import SolvsiteError, blaming
 from solvsite.features import Features, Setting, ligand_features
 from solvsite.features.ligand import LIGAND_REACH
+from solvsite.features.thesis import CONTACT
 from solvsite.structure import Grid, Structure
 from solvsite.structure.contacts import LONGEST_BOND
 from solvsite.structure.elements import IS_POLAR
@@ -68,6 +69,8 @@ class BindingSite:
         atoms = structure.atoms
         holds_protein = Grid(atoms.xyz[atoms.is_polymer & IS_POLAR[atoms.element]]).any_within(xyz, LONGEST_BOND)
         bridges = holds_protein & (features["LIGPOL"] <= LONGEST_BOND)
-        effect = np.select([p_pocket < POCKET_STAYS, bridges], ["displaced", "bridges"], "stays")
+        # A weak water that the ligand does not touch may well go, but not because of the ligand.
+        stays, touched = p_pocket >= POCKET_STAYS, features["LIGD"] <= CONTACT
+        effect = np.select([stays & bridges, stays, touched], ["bridges", "stays", "displaced"], "unsure")
         distance = np.minimum.reduce([np.linalg.norm(xyz - atom, axis=1) for atom in self.pose.xyz])
         return {"ligand_distance": distance.round(2), "ligand_effect": effect}

@@ -96,7 +96,9 @@ def train(
         uses_field = bool(FIELD_TAGS & set(question.tags))
         with blaming(f"{database}, {name} classifier"):
             wanted = _calibration_rows(table, task, placement.trained_on if uses_field else ())
-            fit = fit_classifier(*question, plan, wanted, mapper)
+            # Prediction never asks the non-site classifier, so its size costs no time.
+            own_plan = replace(plan, most_rows=4 * plan.most_rows) if name == "non-site" else plan
+            fit = fit_classifier(*question, own_plan, wanted, mapper)
             tested = table[fit.tested]
             classifiers[name] = _calibrate(name, fit, tested, task, uses_field, notes)
         if name == "water":

@@ -141,3 +141,10 @@ def test_an_archive_mmcif_keeps_every_category(data):
     assert list(after) == list(before)
     assert {name for name in before if before[name] != after[name]} == {"_atom_site.", "_pdbx_nonpoly_scheme."}
     assert after["_pdbx_nonpoly_scheme."]["pdb_seq_num"] == after["_atom_site."]["auth_seq_id"][-100:]
+
+
+def test_a_latin_1_remark_keeps_its_bytes(cli, example, tmp_path):
+    remark = "REMARK   9 1.9 Å, M. Müller\n".encode("latin-1")
+    (tmp_path / "old.pdb").write_bytes(remark + example.read_bytes())
+    assert cli("predict", tmp_path / "old.pdb", "-o", tmp_path / "out", "-f", "pdb", "-f", "cif").status == 0
+    assert (tmp_path / "out" / "old.pdb").read_bytes().startswith(remark)

@@ -15,6 +15,8 @@ from solvsite.structure.text import parse_text, read_text
 
 __all__ = ["Edit", "fits_pdb", "write_model", "write_parsed"]
 
+FORMATS = {"pdb": gemmi.CoorFormat.Pdb, "cif": gemmi.CoorFormat.Mmcif}
+
 
 @dataclass(frozen=True)
 class Edit:
@@ -37,8 +39,11 @@ def write_model(structure: Structure, format: Literal["pdb", "cif"], edit: Edit 
             raise SolvsiteError("the PDB format cannot hold its names or numbers. Write mmCIF (.cif) instead.")
         if not structure.atoms.is_water[edit.remove].all():
             raise ValueError("only waters can be removed")
-        text, written_as, model_number = _original(structure)
-        if len(edit.remove) or len(edit.add):
+        changes = bool(len(edit.remove) or len(edit.add))
+        # Bytes that are not UTF-8, as in a Latin-1 remark, go back as they came unless gemmi has to read them.
+        verbatim = _is_file_of(structure, FORMATS[format]) and (format == "pdb" or not changes)
+        text, written_as, model_number = _original(structure, "surrogateescape" if verbatim else "replace")
+        if changes:
             editor = edit_pdb if written_as == "pdb" else edit_cif
             removed = np.isin(structure.water_rows, edit.remove)
             text = editor(text, model_number, structure.waters, removed, name_new_waters(structure, edit.add))
@@ -64,11 +69,11 @@ def _is_file_of(structure: Structure, format: gemmi.CoorFormat) -> bool:
     return structure.path is not None and structure.parsed.input_format == format
 
 
-def _original(structure: Structure) -> tuple[str, str, int]:
+def _original(structure: Structure, errors: str) -> tuple[str, str, int]:
     """The text to edit, its format, and which of its models the structure is."""
-    for name, format in (("pdb", gemmi.CoorFormat.Pdb), ("cif", gemmi.CoorFormat.Mmcif)):
+    for name, format in FORMATS.items():
         if structure.path is not None and _is_file_of(structure, format):
-            return read_text(structure.path), name, structure.model_number
+            return read_text(structure.path, errors), name, structure.model_number
     return write_parsed(structure.parsed.clone(), "cif"), "cif", 1
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 from gemmi import cif
 
+from solvsite.errors import SolvsiteError
 from solvsite.structure.atoms import Atoms
 from solvsite.structure.edit.waters import NewWater, Record, records_to_remove, unused_ids, vanished_names
 from solvsite.structure.residues import WATER_NAMES
@@ -27,7 +28,10 @@ class Category:
 
     def __init__(self, block: cif.Block, name: str) -> None:
         self._block, self._name = block, name
-        self._columns: dict[str, list[str]] = block.get_mmcif_category(name, raw=True)
+        try:
+            self._columns: dict[str, list[str]] = block.get_mmcif_category(name, raw=True)
+        except RuntimeError as error:
+            raise SolvsiteError(f"its {name[:-1]} table is damaged ({error}). Repair or remove it.") from None
         self._tags = {tag.lower(): tag for tag in self._columns}
 
     def __len__(self) -> int:
