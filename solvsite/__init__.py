@@ -33,4 +33,5 @@ __all__ = list(_EXPORTS)
 def __getattr__(name: str) -> Any:
     if name not in _EXPORTS:
         raise AttributeError(f"module 'solvsite' has no attribute {name!r}")
+    import_module("solvsite.compiling").ensure_cache()  # before any kernel is defined
     return getattr(import_module(_EXPORTS[name]), name)

@@ -73,7 +73,7 @@ def test_no_site_lies_inside_an_atom(protease):
 
 @given(st.integers(0, 2**32 - 1))
 def test_sites_turn_with_the_model(protease, seed):
-    model = protease.subset((protease.atoms.chain == "A") & (protease.atoms.resnum < 50)).without_symmetry()
+    model = protease.subset(protease.atoms.chain == "A").without_symmetry()
     turn, shift = Rotation.random(random_state=seed), np.random.default_rng(seed).uniform(-50, 50, 3)
     turned = replace(model, atoms=replace(model.atoms, xyz=turn.apply(model.atoms.xyz) + shift))
     xyz, probability = sites(model)

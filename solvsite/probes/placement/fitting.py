@@ -35,7 +35,8 @@ def fit_placement(
 def calibrate_placement(model: PlacementModel, examples: Sequence[Example], families: np.ndarray) -> PlacementModel:
     """Fit the probabilities on unseen families, and set the cut-off to give as many sites as they have waters."""
     model, random = replace(model, calibration=(1.0, 0.0)), np.random.default_rng(0)
-    weights = _family_sizes(families) ** -FAMILY_DISCOUNT
+    hydration = np.array([example.hydration for example in examples])
+    weights = _match_mean(_family_sizes(families) ** -FAMILY_DISCOUNT, hydration, model.typical_hydration)
     columns = []
     for example, weight in zip(examples, weights, strict=True):
         for mates in (True, False):
@@ -52,6 +53,13 @@ def calibrate_placement(model: PlacementModel, examples: Sequence[Example], fami
         calibration=(round(float(fit.coef_[0, 0]), 4), round(float(fit.intercept_[0]), 4)),
         min_probability=round(float(fit.predict_proba([[logit[last]]])[0, 1]), 2),
     )
+
+
+def _match_mean(weights: np.ndarray, values: np.ndarray, mean: float) -> np.ndarray:
+    """Tilt the weights toward a mean: a few held-out families can be much drier or wetter than crystals at large."""
+    tilted = weights * values ** np.linspace(-1.5, 1.5, 61)[:, None]
+    best = tilted[np.abs(tilted @ values / tilted.sum(axis=1) - mean).argmin()]
+    return best / best.mean()
 
 
 def _family_sizes(families: np.ndarray) -> np.ndarray:
