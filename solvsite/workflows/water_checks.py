@@ -28,9 +28,9 @@ SHORTEST_ION_BOND, ION_SULFUR_BOND = 1.7, 2.7
 ION_SHELLS = ((2.4, 2, 1), (2.5, 3, 0), (2.6, 4, 0), (3.0, 5, 3))
 
 HIGH_B, HIGH_B_RATIO = 80.0, 2.0  # and over the model's median
-LOW_B_RATIO, USUAL_B_RATIO = 0.4, 1.3  # over the B of the atoms around
+LOW_B_RATIO, MOBILE_B_RATIO = 0.4, 1.7  # over the B of the atoms around
 # Of p_site. Real waters that only other waters hold are far less predictable.
-UNLIKELY_IN_FIRST_SHELL, UNLIKELY_FARTHER_OUT = 0.075, 0.015
+UNLIKELY_IN_FIRST_SHELL, UNLIKELY_FARTHER_OUT = 0.05, 0.015
 # Map heights in rmsd.
 NO_DENSITY, WEAK_DENSITY, CLEAR_DENSITY = 0.5, 1.0, 1.5
 
@@ -61,7 +61,7 @@ def check_waters(structure: Structure, p_site: np.ndarray, density: np.ndarray) 
         *_wrong_occupancy(structure),
     ]
     # Less is expected of a partial water's site, and clear density outweighs any prediction.
-    support = np.where(density >= CLEAR_DENSITY, np.inf, p_site / structure.waters.occ.clip(0.1, 1))
+    support = np.where(density >= CLEAR_DENSITY, np.inf, p_site / structure.waters.occ.clip(0.1, 1) ** 2)
     flags += _unlikely(contacts, support, relative_b)
 
     found: list[list[Flag]] = [[] for _ in structure.water_rows]
@@ -167,7 +167,8 @@ def _unlikely(contacts: Contacts, support: np.ndarray, relative_b: np.ndarray) -
     """A water as still as its neighbours claims a well-defined site, so it needs more support than a mobile one."""
     in_first_shell = contacts.pairs.sum(contacts.is_bond & ~contacts.atoms.is_water) > 0
     unlikely = support < np.where(in_first_shell, UNLIKELY_IN_FIRST_SHELL, UNLIKELY_FARTHER_OUT)
-    too_still = in_first_shell & (support < UNLIKELY_IN_FIRST_SHELL * (relative_b / USUAL_B_RATIO).clip(0.5) ** -2)
+    needed = UNLIKELY_IN_FIRST_SHELL * (relative_b / MOBILE_B_RATIO).clip(0.425) ** -2.5
+    too_still = in_first_shell & (support < needed)
     return [*_flag(unlikely, "unlikely site", "check"), *_flag(too_still & ~unlikely, "low B for a weak site", "check")]
 
 
