@@ -42,7 +42,7 @@ def annotate(
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
-    """Flag a model's doubtful waters, worst first, and list the missing ones."""
+    """List doubtful waters, worst first, and the missing ones."""
     from solvsite.workflows.annotate import annotate as workflow
 
     options = {

@@ -8,7 +8,7 @@ import typer
 
 from solvsite.cli.common import Jobs, Scheduler, progress_bar
 
-db = typer.Typer(no_args_is_help=True, help="Find unbound/bound pairs, and build a training database from them.")
+db = typer.Typer(no_args_is_help=True, help="Find pairs, and build a training database from them.")
 PROBLEMS_SHOWN = 5
 
 

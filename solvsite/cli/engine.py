@@ -52,7 +52,7 @@ def select(
     cutting: Annotated[str | None, Option(help="intervals: equal width or probability.")] = None,
     jobs: Annotated[int, Option(help="Threads; -1 for every core.")] = -1,
 ) -> None:
-    """Select the features that predict a column of any table, and test them on unseen rows."""
+    """Select the features that predict a column of any table."""
     from rich.console import Console
     from rich.progress import Progress
 
@@ -107,7 +107,7 @@ def motif(
     seed: Annotated[int, Option(help="The same seed gives the same result.")] = 0,
     output_format: FormatOption = Format.text,
 ) -> None:
-    """Print a protein family's pattern in PROSITE syntax, and how well it matches."""
+    """Find a protein family's pattern, in PROSITE syntax."""
     from solvsite.workflows import motif as workflow
 
     result = workflow.motif(

@@ -34,7 +34,7 @@ def compare(
     no_symmetry: NoSymmetry = False,
     model_number: ModelNumber = None,
 ) -> None:
-    """Superpose two structures of a protein, and show which waters were conserved or displaced."""
+    """Superpose an unbound and a bound structure; label waters."""
     from solvsite.workflows.compare import compare as workflow
 
     formats = check_formats(formats, ("csv", "json"), output)
@@ -66,7 +66,7 @@ def consensus(
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
-    """Superpose many structures of a protein on the first, and give each water site's conservation."""
+    """Find the water sites that many structures share."""
     from solvsite.export.tables import to_csv
     from solvsite.workflows.consensus import consensus as workflow
 

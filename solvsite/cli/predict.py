@@ -52,7 +52,7 @@ def predict(
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
-    """Call each water conserved or displaced, and place missing waters."""
+    """Place missing waters, and call each conserved or displaced."""
     from solvsite.workflows.predict import predict as workflow
 
     options = {

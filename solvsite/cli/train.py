@@ -48,7 +48,7 @@ def train(
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
-    """Train a model of conservation, of the thesis's sites, or of water placement."""
+    """Train a conservation, site or placement model."""
     _check_format(format)
     with progress_bar("Training") as update:
         if task == "placement":
@@ -94,7 +94,7 @@ def evaluate(
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
-    """Measure a model on the dev families, or on those that it was not trained on."""
+    """Test a model on families that it was not trained on."""
     from solvsite.workflows.evaluate import evaluate as workflow
 
     _check_format(format)

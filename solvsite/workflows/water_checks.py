@@ -169,7 +169,7 @@ def _unlikely(contacts: Contacts, support: np.ndarray, relative_b: np.ndarray) -
     unlikely = support < np.where(in_first_shell, UNLIKELY_IN_FIRST_SHELL, UNLIKELY_FARTHER_OUT)
     needed = UNLIKELY_IN_FIRST_SHELL * (relative_b / MOBILE_B_RATIO).clip(0.425) ** -2.5
     too_still = in_first_shell & (support < needed)
-    return [*_flag(unlikely, "unlikely site", "check"), *_flag(too_still & ~unlikely, "low B for a weak site", "check")]
+    return [*_flag(unlikely, "unlikely site", "check"), *_flag(too_still & ~unlikely, "weak site for its B", "check")]
 
 
 def _wrong_occupancy(structure: Structure) -> Iterator[Flag]:

@@ -116,7 +116,7 @@ def test_less_is_expected_of_a_water_that_only_water_holds(tmp_path):
 
 @pytest.mark.parametrize(
     ("p_site", "fields", "flags"),
-    [(0.1, {"b": 15}, "low B for a weak site"), (0.1, {"b": 30}, ""), (0.05, {"b": 30, "occ": 0.5}, "")],
+    [(0.1, {"b": 15}, "weak site for its B"), (0.1, {"b": 30}, ""), (0.05, {"b": 30, "occ": 0.5}, "")],
 )
 def test_a_still_or_whole_water_needs_a_better_site(tmp_path, p_site, fields, flags):
     assert verdicts(tmp_path, [*BASE, water(100, (0, 0, 0), **fields)], p_site=p_site)[0][1] == flags
