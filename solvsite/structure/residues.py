@@ -33,10 +33,14 @@ def kind_by_name(resname: str) -> Kind:
 
 
 def element_by_name(name: str) -> int:
-    letters = name.lstrip("0123456789").upper()
+    letters = name.lstrip("0123456789*'").upper()
     symbol = letters[:2] if letters[:2] in TWO_LETTER_ELEMENTS else letters[:1]
-    # Old cofactors put the moiety first, as in adenine's AN9.
-    return gemmi.Element(symbol).atomic_number or (gemmi.Element(letters[1:2]).atomic_number if symbol == "A" else 0)
+    return gemmi.Element(symbol).atomic_number
+
+
+def element_after_moiety(name: str) -> int:
+    """For old dinucleotides, whose atom names start with their half: adenine's AN9, nicotinamide's NC4. Else 0."""
+    return gemmi.Element(name[1]).atomic_number if len(name) > 1 and name[0] in "ABN" and name[1] in "CHNOP" else 0
 
 
 def element_of_ion(resname: str, name: str, stated: int) -> int:

@@ -12,7 +12,13 @@ from solvsite.structure import limits
 from solvsite.structure.atoms import Atoms, Kind, number_runs
 from solvsite.structure.elements import CARBON, HYDROGEN, NITROGEN, OXYGEN, PHOSPHORUS, SULFUR
 from solvsite.structure.neighbours import Grid
-from solvsite.structure.residues import element_by_name, element_of_ion, join_polymers, kind_by_name
+from solvsite.structure.residues import (
+    element_after_moiety,
+    element_by_name,
+    element_of_ion,
+    join_polymers,
+    kind_by_name,
+)
 
 GEMMI_DEUTERIUM = 119
 NO_RESIDUE_NUMBER = -(2**31)
@@ -39,6 +45,9 @@ def tabulate(parsed: gemmi.Structure) -> Atoms:
     # Elements guessed from misaligned names show in the standard residues, and are then wrong everywhere.
     misread = np.count_nonzero(standard & (element != by_name)) > 0.05 * np.count_nonzero(standard)
     element = np.where(standard | misread | (element == 0), by_name, element)
+    if "AC5*" in names:
+        after_moiety = _apply(element_after_moiety, names)[name_of]
+        element = np.where(np.isin(residue, residue[name == "AC5*"]) & (after_moiety > 0), after_moiety, element)
     for row in np.flatnonzero((kind == Kind.OTHER) & (np.bincount(residue)[residue] == 1)):
         element[row] = element_of_ion(str(resname[row]), str(name[row]), element[row])
     virtual_site = (kind == Kind.WATER) & ((element != OXYGEN) | (name == "OM"))

@@ -224,3 +224,10 @@ def test_awkward_entries_read_the_same_as_mmcif(read, data, entry):
     for column in ("xyz", "element", "chain", "resnum", "occ", "b", "kind"):
         assert np.array_equal(getattr(converted.atoms, column), getattr(original.atoms, column)), column
     assert np.allclose(Surroundings(converted).atoms.xyz, Surroundings(original).atoms.xyz, atol=1e-6)
+
+
+def test_old_dinucleotide_names_give_their_elements(tmp_path):
+    names = ["AC5*", "AN9 ", "AP  ", "BO5*", "BH51", "NC4 ", "*HO3", " N10"]
+    lines = [f"HETATM{n:5} {name} NAD A 900    {60 + 1.5 * n:8.3f}   0.000   0.000" for n, name in enumerate(names)]
+    path = save(tmp_path / "old.pdb", "\n".join([*lines, "END"]))
+    assert read_structure(path).atoms.element.tolist() == [6, 7, 15, 8, 6, 7]
