@@ -8,9 +8,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from threadpoolctl import threadpool_limits
-
 import solvsite
+from solvsite.blas import one_blas_thread
 
 DATA = Path(os.environ["SOLVSITE_DATA"])
 
@@ -29,7 +28,7 @@ def score(benchmark, paths, *options):
 
 def milliseconds_each(paths, **options):
     """Mean wall time of `predict` on one core, reading included, once the models are loaded."""
-    with threadpool_limits(1):
+    with one_blas_thread():
         solvsite.predict(paths[0], **options)
         start = time.perf_counter()
         for path in paths:

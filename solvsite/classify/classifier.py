@@ -10,6 +10,7 @@ import numpy as np
 from solvsite.evolve.bayes import DISCRIMINANTS, Histograms
 from solvsite.evolve.knn import NeighbourIndex
 from solvsite.evolve.scaling import HIGH, LOW, Scaling
+from solvsite.features.ligand import NO_ROOM
 
 Columns = Mapping[str, np.ndarray]
 Curve = dict[str, float]  # a logistic regression: the coefficient of each feature, of VOTE and of INTERCEPT
@@ -17,6 +18,7 @@ Curve = dict[str, float]  # a logistic regression: the coefficient of each featu
 VOTE, INTERCEPT = "vote", "intercept"
 METHODS = ("knn", *DISCRIMINANTS)
 BAYES_VOTES = 101  # a Bayes discriminant's support is given as this many votes
+COVERED_STAYS = 0.04  # 2% of covered training waters are seen again, beside partly occupied ligands
 STEP = (HIGH - LOW) / 255  # training rows are stored in a byte per feature
 
 
@@ -45,7 +47,11 @@ class Classifier:
         terms = self.curves[curve]
         inputs = curve_inputs([name for name in terms if name != INTERCEPT], votes, self.k, features)
         log_odds = terms[INTERCEPT] + sum(terms[name] * column for name, column in inputs.items())
-        return 0.5 + 0.5 * np.tanh(np.asarray(log_odds) / 2)
+        probability = 0.5 + 0.5 * np.tanh(np.asarray(log_odds) / 2)
+        if "LIGROOM" in terms:
+            # However good its site, a water cannot stay where the ligand leaves it no room.
+            return np.minimum(probability, np.where(features["LIGROOM"] < NO_ROOM, COVERED_STAYS, 1))
+        return probability
 
     def decide(self, votes: np.ndarray, min_votes: int | None = None) -> np.ndarray:
         """Class 0 or 1 where the majority reaches the reject threshold, and -1 elsewhere."""

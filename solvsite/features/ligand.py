@@ -19,6 +19,8 @@ LIGAND_REACH = 6.0  # Å; a ligand has little effect on waters farther away
 POLAR_CONTACT, OTHER_CONTACT = 2.6, 3.3  # the closest that a water comes to each kind of atom
 # Where a water can go and still count as conserved.
 LEEWAY = np.concatenate([1.1 * spiral(90), 0.6 * spiral(30)])
+ROOM_OFFSET = 0.02
+NO_ROOM = np.log(0.05 + ROOM_OFFSET)  # LIGROOM with under 5% of them free
 
 LIGAND_GEOMETRY = {
     "LIGD": "distance to the ligand",
@@ -57,7 +59,7 @@ def _geometry(xyz: np.ndarray, ligand_xyz: np.ndarray, polar: np.ndarray) -> Col
         "LIGPOL": pairs.min(np.where(polar[pairs.index], pairs.distance, LIGAND_REACH), LIGAND_REACH),
         "LIGN": pairs.sum(pairs.distance < 4.5),
         "LIGCLASH": np.sqrt(pairs.sum(overlap**2)),
-        "LIGROOM": np.log(room + 0.02),
+        "LIGROOM": np.log(room + ROOM_OFFSET),
     }
 
 

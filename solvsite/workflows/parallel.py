@@ -7,6 +7,7 @@ from functools import cache
 from itertools import islice
 from typing import Any, NamedTuple
 
+from solvsite.blas import one_blas_thread
 from solvsite.errors import SolvsiteError
 
 CONNECT_SECONDS = 30
@@ -43,7 +44,7 @@ def run_tasks(
 
         yield from run_in_workers(function, items, processes)
     else:
-        with _one_blas_thread():
+        with one_blas_thread():
             for item in items:
                 yield Outcome(item, *attempt(function, item))
 
@@ -133,12 +134,4 @@ def _attempt_packed(function: bytes, item: bytes) -> tuple[Any, Any]:
 @cache
 def _keep_to_one_thread() -> None:
     """For good, since a Dask worker's other threads may be in the middle of a task."""
-    _one_blas_thread()
-
-
-def _one_blas_thread() -> Any:
-    """Set the limit. Used in a `with` block, it is lifted afterwards."""
-    import numpy  # noqa: F401  (loads BLAS, so that the limit reaches it)
-    from threadpoolctl import threadpool_limits
-
-    return threadpool_limits(1, "blas")
+    one_blas_thread()

@@ -64,11 +64,13 @@ def test_a_pocket_that_is_not_there_is_an_error(example, selection):
         waters(example, pocket=selection)
 
 
+@pytest.mark.parametrize("element", ["C", "O"])
 @pytest.mark.parametrize("model", ["default", "thesis"])
-def test_the_flap_water_bridges_until_the_ligand_covers_it(tmp_path, pose, model):
+def test_the_flap_water_bridges_until_the_ligand_covers_it(tmp_path, pose, model, element):
     receptor = save(tmp_path / "apo.pdb", pdb(apo()))
     assert waters(receptor, ligand=pose, model=model).ligand_effect[201] == "bridges"
-    grown = save(tmp_path / "grown.pdb", pdb([*inhibitor(), inhibitor()[0]._replace(name="C99", xyz=(8.2, 14, 8.7))]))
+    mimic = inhibitor()[0]._replace(name=f"{element}99", element=element, xyz=(8.2, 14, 8.7))
+    grown = save(tmp_path / "grown.pdb", pdb([*inhibitor(), mimic]))
     flap_water = waters(receptor, ligand=grown, model=model).loc[201]
     assert (flap_water.ligand_effect, flap_water.call) == ("displaced", "displaced")
     assert flap_water.p_pocket < 0.2 and flap_water.ligand_distance == pytest.approx(0.27, abs=0.01)

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import torch
 from sklearn.linear_model import LogisticRegression
-from threadpoolctl import threadpool_limits
 
+from solvsite.blas import one_blas_thread
 from solvsite.probes.placement.examples import Example, View
 from solvsite.probes.placement.model import Field, PlacementModel
 from solvsite.probes.placement.training import Arrays, train_field, train_water_network
@@ -25,7 +25,7 @@ def fit_placement(
     odds /= odds.sum()
     field_steps = max(round(FIELD_SHARE * steps), 1)
     torch.set_num_threads(1)
-    with threadpool_limits(1):
+    with one_blas_thread():
         field = train_field(examples, odds, field_steps, seed, report)
         network = train_water_network(field, examples, odds, max(steps - field_steps, 1), seed, report)
     hydration = float(odds @ [example.hydration for example in examples])

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from solvsite.blas import one_blas_thread
 from solvsite.model_file import BUNDLED, ModelFile, hash_arrays, read_model_file, under_prefix, with_prefix
 from solvsite.probes.placement.field import REACH, Lookups, find_lookups
 from solvsite.probes.placement.network import BLOCK, NUMPY, ROUNDS, Network, weight_shapes
@@ -53,7 +54,8 @@ class Field:
         )
 
     def _read(self, blocks: Iterable[Lookups]) -> Reading:
-        parts = [self.network.decode(self.network.encode(block)) for block in blocks]
+        with one_blas_thread():
+            parts = [self.network.decode(self.network.encode(block)) for block in blocks]
         return Reading(*map(np.concatenate, zip(*parts, strict=True)))
 
 
@@ -75,7 +77,8 @@ class PlacementModel:
     def place(self, scene: Scene) -> tuple[np.ndarray, np.ndarray]:
         """Every unfilled site, best first and at least 2 Å apart, with its probability."""
         conditions = describe_conditions(scene, max(self.typical_hydration, ROOM_FOR_MORE * hydration(scene)))
-        xyz, logits = decide(self.network, scene, propose(self.field.network, scene), conditions)
+        with one_blas_thread():
+            xyz, logits = decide(self.network, scene, propose(self.field.network, scene), conditions)
         return xyz, NUMPY.sigmoid(self.calibration[0] * logits + self.calibration[1])
 
     def to_file(self) -> ModelFile:
@@ -109,4 +112,5 @@ def _checked(weights: Weights, rounds: int) -> Weights:
 
 
 def _network(weights: Weights) -> Network:
-    return Network({name: array.astype(np.float32) for name, array in weights.items()})
+    with one_blas_thread():
+        return Network({name: array.astype(np.float32) for name, array in weights.items()})
