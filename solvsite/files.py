@@ -14,6 +14,14 @@ def refuse_overwrite(output: Path, inputs: Iterable[Path]) -> None:
         raise SolvsiteError(f"{output}: this output would overwrite an input. Choose another output path.")
 
 
+def check_writable(output: Path, inputs: Iterable[Path]) -> None:
+    """Raise now, before long work, if `output` could not be written after it."""
+    refuse_overwrite(output, inputs)
+    folder = next(parent for parent in output.absolute().parents if parent.exists())
+    if output.is_dir() or not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise SolvsiteError(f"{output}: no file can be written there. Name a file in a writable folder.")
+
+
 @contextmanager
 def atomic_path(path: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
     """Yield a temporary path that replaces `path` when the block succeeds."""

@@ -50,6 +50,10 @@ def train(
 ) -> None:
     """Train a conservation, site or placement model."""
     _check_format(format)
+    if data.exists() and data.is_dir() != (task == "placement"):
+        raise SolvsiteError(f"{data}: --task placement takes a folder of structures, and the other tasks a database.")
+    if plots is not None and task == "placement":
+        raise SolvsiteError("placement training draws no plots. Pass --plots to `solvsite evaluate`.")
     with progress_bar("Training") as update:
         if task == "placement":
             from solvsite.workflows.train_placement import train_placement

@@ -22,7 +22,7 @@ from solvsite.errors import SolvsiteError, blaming
 from solvsite.evolve.settings import Settings
 from solvsite.features import FIELD_TAGS
 from solvsite.features.ligand import COMPLEX_FIELD, LIGAND_GEOMETRY, LIGAND_REACH
-from solvsite.files import refuse_overwrite
+from solvsite.files import check_writable
 from solvsite.model_file import write_model_file
 from solvsite.probes.placement import bundled_placement
 from solvsite.workflows.parallel import run_tasks
@@ -70,7 +70,7 @@ def train(
     database, output = Path(database), Path(output)
     feature_set = feature_set or ("thesis" if task == "site" or protocol == "thesis" else "all")
     plan = _plan(task, feature_set, protocol, optimiser, classifier, runs, population, generations, seed)
-    refuse_overwrite(output, [database])
+    check_writable(output, [database])
     families = _training_families(database, test_share if plan.by_family else 0, seed)
     placement, notes = bundled_placement(), []
     field_is_current = read_settings(database)["field"] == placement.field.hash

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from solvsite.errors import SolvsiteError
-from solvsite.files import refuse_overwrite
+from solvsite.files import check_writable
 from solvsite.model_file import write_model_file
 from solvsite.probes.placement.examples import Example
 from solvsite.structure import read_structure
@@ -44,7 +44,7 @@ def train_placement(
     listed = read_collection(structures)
     inputs = [entry.path for entry in listed] + [Path(structures) / INDEX_NAME]
     inputs += [] if hold_out is None else [find_list(hold_out)]
-    refuse_overwrite(Path(output), inputs)
+    check_writable(Path(output), inputs)
     examples = {}
     for entry in listed:
         if entry.split != "dev" and not entry.reserved:

@@ -167,3 +167,10 @@ def test_damaged_and_newer_models_are_named_as_such(cli, example, tmp_path, monk
         patch.setattr(model_file, "FORMAT_VERSION", model_file.FORMAT_VERSION + 1)
         write_model_file(tmp_path / "newer.npz", file)
     assert "a newer solvsite" in cli("predict", example, "--model", tmp_path / "newer.npz").err
+
+
+def test_training_checks_its_paths_before_it_starts(cli, example, tmp_path):
+    assert "no file can be written" in cli("train", "water.db", "-o", tmp_path).err
+    assert "no file can be written" in cli("train", "water.db", "-o", example / "model.npz").err
+    assert "no such database" in cli("train", "water.db", "-o", tmp_path / "new" / "model.npz").err
+    assert "--task placement takes a folder" in cli("train", example.parent, "-o", tmp_path / "model.npz").err
