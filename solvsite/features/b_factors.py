@@ -49,7 +49,9 @@ def protein_b_problem(structure: Structure) -> str:
 
 
 def water_b_problem(structure: Structure) -> str:
-    """Why the waters' B-factors cannot be compared, or nothing if they can."""
+    """Why the waters' B-factors cannot be compared with the protein's and each other, or nothing if they can."""
+    if problem := protein_b_problem(structure):
+        return problem
     if len(structure.waters) < LEAST_WATERS:
         return f"there are fewer than {LEAST_WATERS} waters to compare B-factors among"
     return "the waters' B-factors are constant or missing" if _mostly_one_value(structure.waters.b) else ""

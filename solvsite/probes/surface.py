@@ -5,7 +5,7 @@ import numpy as np
 from solvsite.probes.sphere import spiral
 from solvsite.structure import Atoms, Grid, Structure, thin
 from solvsite.structure.elements import IS_METAL, IS_POLAR, VDW_RADIUS
-from solvsite.structure.symmetry import find_neighbours
+from solvsite.structure.symmetry import has_neighbour
 
 FIRST_SHELL = 3.6  # Å from a protein atom
 PROBE_RADIUS = 1.2
@@ -49,7 +49,7 @@ def non_sites(structure: Structure, seed: int) -> np.ndarray:
     dots, normals = molecular_surface(atoms)
     points = dots + normals * random.uniform(wanted.min(), wanted.max(), (len(dots), 1))
     points = points[protein.any_within(points, wanted.max() + _RADIUS.max())]  # not those on a ligand or DNA alone
-    points = points[np.diff(find_neighbours(points, waters.xyz, OVERLAP, structure.crystal)[0].start) == 0]
+    points = points[~has_neighbour(points, waters.xyz, OVERLAP, structure.crystal)]
     points = points[thin(points, OVERLAP, random.random(len(points)))]
     return points[_match_values(_height_above_surface(atoms, points), wanted)]
 

@@ -3,7 +3,7 @@
 import gemmi
 import numpy as np
 
-HYDROGEN, CARBON, NITROGEN, OXYGEN, PHOSPHORUS, SULFUR, SELENIUM = 1, 6, 7, 8, 15, 16, 34
+HYDROGEN, CARBON, NITROGEN, OXYGEN, PHOSPHORUS, SULFUR = 1, 6, 7, 8, 15, 16
 
 _ELEMENTS = [gemmi.Element(number) for number in range(119)]
 

@@ -108,6 +108,11 @@ def find_neighbours(
     return pairs, xyz.take(pairs.index, axis=0)
 
 
+def has_neighbour(points: np.ndarray, xyz: np.ndarray, radius: float, crystal: Crystal | None) -> np.ndarray:
+    """Mask of the `points` that have one of `xyz`, or a symmetry copy of one, within `radius`."""
+    return np.diff(find_neighbours(points, xyz, radius, crystal)[0].start) > 0
+
+
 def transform(matrix: np.ndarray, xyz: np.ndarray) -> np.ndarray:
     """Apply a 4 × 4 affine matrix to (n, 3) points."""
     return xyz @ matrix[:3, :3].T + matrix[:3, 3]

@@ -14,7 +14,7 @@ from solvsite.structure import Source, read_structure
 from solvsite.structure.contacts import SHORTEST_BOND, find_contacts
 from solvsite.structure.density import DensityMap, read_map
 from solvsite.structure.edit import Edit
-from solvsite.structure.symmetry import find_neighbours
+from solvsite.structure.symmetry import has_neighbour
 from solvsite.workflows.inputs import resolve_input
 from solvsite.workflows.predict import predict
 from solvsite.workflows.suggestions import describe_peaks, find_free_peaks, is_worth_adding
@@ -73,7 +73,7 @@ def _with_peaks(result: Result, density: DensityMap, model: str | os.PathLike[st
     """The map's peaks as the first sites, each replacing any predicted site beside it, and every site's action."""
     structure, peaks = result.structure, find_free_peaks(result.structure, density)
     if len(peaks):
-        beside = np.diff(find_neighbours(result.xyz, peaks, SHORTEST_BOND, structure.crystal)[0].start) > 0
+        beside = has_neighbour(result.xyz, peaks, SHORTEST_BOND, structure.crystal)
         result = _take(result, result.is_water | ~beside)
         new, waters, no_ids = describe_peaks(structure, peaks, model), len(structure.waters), np.full(len(peaks), "")
         columns = {

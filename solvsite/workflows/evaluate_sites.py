@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from solvsite.classify.library import choose_models
+from solvsite.classify.library import BUNDLED_FILES, choose_models
 from solvsite.classify.scores import Reliability, family_interval, reliability
 from solvsite.errors import SolvsiteError
 from solvsite.features import Setting
 from solvsite.pairs.ligands import find_ligands
 from solvsite.structure import Crystal, read_structure
-from solvsite.structure.symmetry import find_neighbours
+from solvsite.structure.symmetry import find_neighbours, has_neighbour
 from solvsite.workflows.collection import families_of, read_collection
 from solvsite.workflows.parallel import run_tasks
 from solvsite.workflows.sites import find_sites
@@ -37,7 +37,7 @@ def evaluate_sites(
     finder, listed = choose_models(model).sites, read_collection(structures)
     entries = [entry for entry in listed if entry.split == "dev"] or listed
     least = finder.min_probability if min_probability is None else min_probability
-    task = partial(_compare, model if model in ("default", "thesis") else Path(model).absolute(), least, symmetry)
+    task = partial(_compare, model if model in BUNDLED_FILES else Path(model).absolute(), least, symmetry)
     outcomes, notes = {}, []
     for done, (path, value, error) in enumerate(
         run_tasks(task, [e.path.absolute() for e in entries], jobs, scheduler), 1
@@ -96,20 +96,17 @@ def _compare(model: str | Path, least: float, symmetry: bool, path: Path) -> tup
     if not len(waters):
         return None
 
-    def has_neighbour(points: np.ndarray, xyz: np.ndarray, radius: float) -> np.ndarray:
-        return np.diff(find_neighbours(points, xyz, radius, crystal)[0].start) > 0
-
     dry = read_structure(structure.without_waters(), symmetry=symmetry)
     every_site, probability = find_sites(choose_models(model).sites, Setting(dry), 0.0)
     sites = every_site[probability >= least]
     ligands = np.concatenate([np.empty((0, 3)), *(ligand.xyz for ligand in find_ligands(structure.atoms))])
-    near = has_neighbour(sites, ligands, NEAR_LIGAND), has_neighbour(waters, ligands, NEAR_LIGAND)
+    near = has_neighbour(sites, ligands, NEAR_LIGAND, crystal), has_neighbour(waters, ligands, NEAR_LIGAND, crystal)
     matches = [match_one_to_one(waters, sites, cutoff, crystal) for cutoff in CUTOFFS]
     counts = [
         [[site[found[:, 1]].sum(), site.sum(), water[found[:, 0]].sum(), water.sum()] for found in matches]
         for site, water in ((np.ones(len(sites), bool), np.ones(len(waters), bool)), near)
     ]
-    return np.array(counts), probability, has_neighbour(every_site, waters, 1.0)
+    return np.array(counts), probability, has_neighbour(every_site, waters, 1.0, crystal)
 
 
 def _figures(counts: np.ndarray, families: np.ndarray, seed: int) -> dict[str, Any]:

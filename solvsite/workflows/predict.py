@@ -11,7 +11,7 @@ from solvsite.classify.calls import call_points
 from solvsite.classify.library import ModelChoice, choose_models
 from solvsite.errors import SolvsiteError, blaming
 from solvsite.features import Features, Setting, site_features, water_features
-from solvsite.features.b_factors import protein_b_problem, water_b_problem
+from solvsite.features.b_factors import water_b_problem
 from solvsite.results import Result
 from solvsite.structure import Source, read_structure
 from solvsite.structure.edit import Edit
@@ -92,7 +92,7 @@ def predict(
 
 def _own_waters(models: ModelChoice, setting: Setting, notes: list[str]) -> Group:
     structure = setting.structure
-    problem = protein_b_problem(structure) or water_b_problem(structure)
+    problem = water_b_problem(structure)
     if problem:
         notes.append(f"Calls use no B-factors, since {problem}.")
     p_site, variant = score_own_waters(models.sites, setting), "no-B" if problem else "water"

@@ -6,14 +6,14 @@ import numpy as np
 
 from solvsite.classify.database import Columns
 from solvsite.features import Setting, ligand_features, site_features, water_features
-from solvsite.features.b_factors import B_TAGS, protein_b_problem, water_b_problem
+from solvsite.features.b_factors import B_TAGS, water_b_problem
 from solvsite.features.learned import read_dry_field
 from solvsite.features.thesis import thesis_features
 from solvsite.pairs import PairFit, label_points
 from solvsite.probes.placement import bundled_placement
 from solvsite.probes.placement.search import move
 from solvsite.probes.surface import non_sites, surface_probes
-from solvsite.structure.symmetry import find_neighbours
+from solvsite.structure.symmetry import has_neighbour
 
 ROWS_VERSION = 1  # raise it whenever the rows change, so that old and new ones never share a database
 SURFACE_SAMPLE = 400  # dots per pair
@@ -33,7 +33,7 @@ def training_rows(fit: PairFit, seed: int) -> dict[str, Columns]:
     labels = label_points(fit, waters.xyz)
     rows = np.flatnonzero(labels.labelled & labels.first_shell & (waters.occ > 0))
     water_xyz, setting = waters.xyz[rows], Setting(structure)
-    has_b = not (protein_b_problem(structure) or water_b_problem(structure))
+    has_b = not water_b_problem(structure)
     water = _labelled(fit, water_xyz) | _near_ligand(fit, setting, water_xyz) | {"has_b": np.full(len(rows), has_b)}
     water |= {tag: column[rows] for tag, column in water_features(setting).items()}
 
@@ -52,13 +52,13 @@ def training_rows(fit: PairFit, seed: int) -> dict[str, Columns]:
     dry = setting.dry
     dots = _on_fitted_chains(fit, surface_probes(dry))
     dots = dots[np.sort(np.random.default_rng(seed).permutation(len(dots))[:SURFACE_SAMPLE])]
-    near_water, _ = find_neighbours(dots, waters.xyz[waters.occ > 0], SITE_RADIUS, structure.crystal)
+    on_water = has_neighbour(dots, waters.xyz[waters.occ > 0], SITE_RADIUS, structure.crystal)
 
     return {
         "water": water,
         "site": site,
         "probe": _labelled(fit, probes) | thesis_features(structure, probes),
-        "surface": _labelled(fit, dots) | {"site": np.diff(near_water.start) > 0} | thesis_features(dry, dots),
+        "surface": _labelled(fit, dots) | {"site": on_water} | thesis_features(dry, dots),
     }
 
 

@@ -9,7 +9,8 @@ from scipy.spatial.transform import Rotation
 from small_files import Atom, cell, fragment, pdb, save, water
 
 import solvsite
-from solvsite.probes.placement import atom_types, build_scene, bundled_placement, score_waters
+from solvsite.features import Setting
+from solvsite.probes.placement import atom_types, build_scene, bundled_placement
 from solvsite.structure import Surroundings, read_structure
 from solvsite.structure.symmetry import find_neighbours
 
@@ -93,7 +94,8 @@ def test_a_water_never_sees_itself_its_conformer_or_its_copy(tmp_path):
     first = next(atom for atom in fragment() if atom.is_water)
 
     def score(*waters, header=""):
-        return score_waters(read_structure(save(tmp_path / "model.pdb", pdb([*dry, *waters], header))))[0]
+        setting = Setting(read_structure(save(tmp_path / "model.pdb", pdb([*dry, *waters], header))))
+        return setting.read_waters(setting.field).probabilities[0, :2]
 
     alone = score(first)
     scene = build_scene(Surroundings(read_structure(save(tmp_path / "dry.pdb", pdb(dry, "")))))

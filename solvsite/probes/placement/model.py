@@ -11,9 +11,9 @@ from solvsite.blas import one_blas_thread
 from solvsite.model_file import BUNDLED, ModelFile, hash_arrays, read_model_file, under_prefix, with_prefix
 from solvsite.probes.placement.field import REACH, Lookups, find_lookups
 from solvsite.probes.placement.network import BLOCK, NUMPY, ROUNDS, Network, weight_shapes
-from solvsite.probes.placement.scene import Scene, build_scene
+from solvsite.probes.placement.scene import Scene
 from solvsite.probes.placement.search import decide, describe_conditions, hydration, lookups_by_block, propose
-from solvsite.structure import Structure, Surroundings
+from solvsite.structure import Surroundings
 
 Weights = dict[str, np.ndarray]  # float16, as stored
 
@@ -97,12 +97,6 @@ _METADATA = ("typical_hydration", "calibration", "min_probability", "trained_on"
 @cache
 def bundled_placement() -> PlacementModel:
     return PlacementModel.from_file(read_model_file(BUNDLED / "placement.npz"))
-
-
-def score_waters(structure: Structure) -> np.ndarray:
-    """(waters, 2): given all else in the structure, the chance of a water within 1 Å, and 0.5 Å, of each one."""
-    surroundings = Surroundings(structure)
-    return bundled_placement().field.read_waters(surroundings, build_scene(surroundings)).probabilities[:, :2]
 
 
 def _checked(weights: Weights, rounds: int) -> Weights:

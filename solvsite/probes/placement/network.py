@@ -19,7 +19,7 @@ from solvsite.probes.placement.messages import Links
 Array = Any  # a NumPy array or a PyTorch tensor
 Weights = Mapping[str, Array]
 
-HIDDEN, EXPANDED, VECTORS, DOTS, TABLE_RANK, ROUNDS, CONDITIONS = 128, 192, 24, 32, 24, 4, 3
+HIDDEN_UNITS, EXPANDED, VECTORS, DOTS, TABLE_RANK, ROUNDS, CONDITIONS = 128, 192, 24, 32, 24, 4, 3
 OUTCOMES = ("a water within 1 Å", "a water within 0.5 Å", "a water within 1 Å that has a low B-factor")
 BLOCK = 512  # points at a time in prediction, to stay in cache
 
@@ -89,32 +89,32 @@ def weight_shapes(rounds: int) -> dict[str, tuple[int, ...]]:
     shapes: dict[str, tuple[int, ...]] = {
         "types": (len(CLASS_OF_TYPE), TABLE_RANK),
         "tables": (TABLE_RANK, TABLE_BASIS.shape[1], CHANNELS),
-        "embed": (CHANNELS, HIDDEN),
-        "score": (HIDDEN, len(OUTCOMES)),
+        "embed": (CHANNELS, HIDDEN_UNITS),
+        "score": (HIDDEN_UNITS, len(OUTCOMES)),
         "score_bias": (len(OUTCOMES),),
-        "shift": (HIDDEN, VECTORS),
+        "shift": (HIDDEN_UNITS, VECTORS),
     }
     for step in range(rounds + 1):
         shapes |= {
             f"{step}.vectors": (CHANNELS, VECTORS),
             f"{step}.left": (VECTORS, DOTS),
             f"{step}.right": (VECTORS, DOTS),
-            f"{step}.expand": (HIDDEN * bool(step) + CHANNELS + DOTS, EXPANDED),
+            f"{step}.expand": (HIDDEN_UNITS * bool(step) + CHANNELS + DOTS, EXPANDED),
             f"{step}.expand_bias": (EXPANDED,),
-            f"{step}.contract": (EXPANDED, HIDDEN),
+            f"{step}.contract": (EXPANDED, HIDDEN_UNITS),
         }
         if step:
             shapes |= {
-                f"{step}.send": (HIDDEN, CHANNELS),
-                f"{step}.gate": (HIDDEN, 1),
+                f"{step}.send": (HIDDEN_UNITS, CHANNELS),
+                f"{step}.gate": (HIDDEN_UNITS, 1),
                 f"{step}.filters": (FILTER_BASIS.shape[1], CHANNELS),
             }
-    shapes |= {"deepen": (HIDDEN, HIDDEN), "deepen_bias": (HIDDEN,)}
-    return shapes | ({"conditions": (CONDITIONS, HIDDEN)} if rounds else {})
+    shapes |= {"deepen": (HIDDEN_UNITS, HIDDEN_UNITS), "deepen_bias": (HIDDEN_UNITS,)}
+    return shapes | ({"conditions": (CONDITIONS, HIDDEN_UNITS)} if rounds else {})
 
 
 class State(NamedTuple):
-    scalars: Array  # (points, HIDDEN)
+    scalars: Array  # (points, HIDDEN_UNITS)
     vectors: Array  # (3, points, VECTORS)
 
 
