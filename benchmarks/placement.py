@@ -26,10 +26,10 @@ print(f"{time.perf_counter() - start:.2f} s, {resource.getrusage(resource.RUSAGE
 
 
 def chains92():
-    for model in ("default", "thesis"):
-        print(model, score("sites", CHAINS, "--min-probability", "0", "--model", model))
-        print(f"  {milliseconds_each(CHAINS, model=model):.0f} ms per chain, with conservation calls;", end=" ")
-        print(f"{milliseconds_each(CHAINS, model=model, min_probability=0):.0f} ms listing every site")
+    """Only the default model: the thesis's site classifier was trained on relatives of these chains."""
+    print(score("sites", CHAINS, "--min-probability", "0"))
+    print(f"{milliseconds_each(CHAINS):.0f} ms per chain, with conservation calls;", end=" ")
+    print(f"{milliseconds_each(CHAINS, min_probability=0):.0f} ms listing every site")
 
 
 def rotation():
